@@ -1,0 +1,16 @@
+option(BUILD_TESTING "Build the tests" ON)
+option(SPLITQMC_WERROR "Treat compiler warnings in the product's source as errors" OFF)
+set(SPLITQMC_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
+set(SPLITQMC_CPU_ARCH native CACHE STRING "Value of -march; empty for the compiler's default")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

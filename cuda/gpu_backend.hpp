@@ -1,0 +1,28 @@
+// The GPU back end's entry points. This header needs no CUDA.
+#pragma once
+
+#include <memory>
+
+#include "batch/walker_batch.hpp"
+#include "model/model.hpp"
+#include "orbitals/orbital_table.hpp"
+
+struct CUstream_st;
+
+namespace splitqmc {
+
+/// 0 on a machine without a GPU or without its driver.
+int gpu_count();
+
+/// A new stream on the GPU with this CUDA ordinal. Its calls leave the thread's current GPU as it was.
+std::unique_ptr<Device> make_gpu_device(int ordinal);
+/// The same, on a stream that the caller owns.
+std::unique_ptr<Device> make_gpu_device(int ordinal, CUstream_st* stream);
+CUstream_st* stream_of(Device& gpu);
+int ordinal_of(Device& gpu);
+
+/// As make_cpu_batch(), with a device from make_gpu_device().
+std::unique_ptr<WalkerBatch> make_gpu_batch(Device& device, const Model& model,
+                                            std::span<OrbitalTable* const> tables);
+
+}  // namespace splitqmc

@@ -1,0 +1,1 @@
+splitqmc_add_subdirectories()

@@ -1,0 +1,1 @@
+splitqmc_library(core SOURCES log.cpp PUBLIC fmt::fmt)

@@ -1,0 +1,104 @@
+// One in-order queue of work on one processor: a CUDA stream on a GPU, or the host's threads.
+// Code written against it serves both back ends.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "orbitals/table_calls.hpp"
+
+namespace splitqmc {
+
+enum class Memory : std::uint8_t {
+  device,
+  pinned,   ///< host memory that the device reads and writes in place
+  unified,  ///< placed on this device, and reachable from the node's other GPUs; for small buffers only
+};
+
+using Allocation = std::unique_ptr<void, std::function<void(void*)>>;
+
+struct Copy {
+  const void* from = nullptr;
+  void* to = nullptr;
+  std::size_t bytes = 0;
+};
+
+/// `rows` copies of `bytes` each; row r comes from source row which[r], or r if there is no list.
+struct RowCopy {
+  const void* from = nullptr;
+  std::size_t from_pitch = 0;
+  void* to = nullptr;
+  std::size_t to_pitch = 0;
+  std::size_t bytes = 0;  ///< a multiple of 4, as are the pitches and addresses
+  std::int64_t rows = 0;
+  const int* which = nullptr;
+};
+
+enum class Scalar : std::uint8_t { real32, real64, complex32, complex64 };
+
+/// c = alpha a b + beta c, or with the conjugate transpose of b, for `count` sets of row-major matrices.
+struct MatrixProduct {
+  struct Matrix {
+    void* data = nullptr;
+    std::int64_t row_stride = 0;
+    std::int64_t batch_stride = 0;
+  };
+  Scalar scalar = Scalar::real64;
+  int rows = 0, columns = 0, depth = 0, count = 1;
+  Matrix a, b, c;
+  bool adjoint_b = false;
+  double alpha = 1, beta = 0;
+};
+
+/// Rounds double values [rows][columns], of which every `step`-th is taken, into columns of a table.
+struct ColumnStore {
+  const double* from = nullptr;
+  int step = 1;
+  std::int64_t rows = 0;
+  int columns = 0;
+  void* to = nullptr;
+  std::int64_t row_stride = 0;
+  Precision precision = Precision::float64;
+};
+
+/// Calls may return before their work is done, so what they read must stay unchanged until wait().
+/// Lists passed as spans, and the pageable host memory of copy(), are free again on return.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  [[nodiscard]] virtual bool is_gpu() const = 0;
+  /// Uninitialised, and aligned to 64 bytes. Throws OutOfMemory.
+  [[nodiscard]] virtual Allocation allocate(std::size_t bytes, Memory memory) = 0;
+  virtual void wait() = 0;
+  /// Later work here starts only after the work queued so far on `other`, a device of the same back end.
+  virtual void follow(Device& other) = 0;
+
+  virtual void zero(void* data, std::size_t bytes) = 0;
+  /// Between any two kinds of memory, the host's and another GPU's included.
+  virtual void copy(const Copy& copy) = 0;
+  /// Independent copies within memory that this device reaches.
+  virtual void copy_batch(std::span<const Copy> copies) = 0;
+  /// Within memory that this device reaches.
+  virtual void copy_rows(const RowCopy& copy) = 0;
+
+  virtual void multiply(const MatrixProduct& product) = 0;
+  /// Replaces each number by the sum of those before it.
+  virtual void exclusive_scan(int* data, std::int64_t count) = 0;
+  /// sums[i] += terms[i].
+  virtual void add(const double* terms, double* sums, std::int64_t count) = 0;
+
+  virtual void store_columns(const ColumnStore& store) = 0;
+  /// Writes the reals of these slices, and leaves the rest of each row alone.
+  virtual void evaluate(const TableView& table, std::span<const Slice> slices,
+                        const Evaluation& evaluation) = 0;
+  /// Sums over the reals of these slices; with none, the results are 0.
+  virtual void project(const TableView& table, std::span<const Slice> slices, const Rows& rows,
+                       const Projection& projection) = 0;
+};
+
+}  // namespace splitqmc

@@ -1,0 +1,30 @@
+// The seam between walkers and orbitals. Behind it a table may be whole, split, or partly in host memory.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "device/device.hpp"
+#include "orbitals/table_calls.hpp"
+
+namespace splitqmc {
+
+/// Every call is collective over the ranks that share the table, though a rank's batch may be empty.
+/// Work is ordered on `device`, whose memory the arguments are in, and the call may return before it ends.
+class OrbitalTable {
+ public:
+  virtual ~OrbitalTable() = default;
+
+  /// Its points and results must be in memory of the kind evaluation_memory().
+  virtual void evaluate(Device& device, const Evaluation& evaluation) = 0;
+  /// All ranks pass the same number of projections, of the same kinds. Rows travel once for all of them.
+  virtual void project(Device& device, const Rows& rows, std::span<const Projection> projections) = 0;
+  /// The length of a loop of calls: the largest that any rank asks for, where ranks must keep in step.
+  [[nodiscard]] virtual std::int64_t agree_on_calls(std::int64_t calls) = 0;
+
+  [[nodiscard]] virtual Memory evaluation_memory() const { return Memory::device; }
+  /// Whether calls involve no other rank, and evaluate() may run on several threads at once.
+  [[nodiscard]] virtual bool independent() const = 0;
+};
+
+}  // namespace splitqmc

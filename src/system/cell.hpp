@@ -1,0 +1,25 @@
+// The periodic supercell.
+#pragma once
+
+#include <vector>
+
+#include "core/vec3.hpp"
+
+namespace splitqmc {
+
+struct Cell {
+  Mat3d lattice;  ///< as written in the deck
+  Mat3d reduced;  ///< a Minkowski-reduced basis of the same lattice; distances are computed in it
+  double volume = 0;
+  double wigner_seitz_radius = 0;  ///< half the shortest of the 26 neighbour vectors of `lattice`
+  double inscribed_radius = 0;     ///< half the smallest distance between opposite faces of `lattice`
+};
+
+Cell make_cell(const Mat3d& lattice);
+
+/// The fewest lattice vectors s, one of each ± pair and at most 13, such that a displacement d with reduced
+/// coordinates in [-½, ½] has its nearest image among d and d ± s whenever that image is within `cutoff`.
+/// `cutoff` may be infinite.
+std::vector<Vec3d> image_shifts(const Cell& cell, double cutoff);
+
+}  // namespace splitqmc
