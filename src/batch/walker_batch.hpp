@@ -58,7 +58,7 @@ struct DensityGrid {
 struct WavefunctionValues {
   double log_abs = 0;
   std::vector<Vec3<std::complex<double>>> gradient;  ///< ∇_i ln Ψ
-  std::vector<double> laplacian;                     ///< Re ∇_i² ln Ψ
+  std::vector<std::complex<double>> laplacian;       ///< ∇_i² ln Ψ
 };
 
 struct PhaseTime {
