@@ -1,0 +1,34 @@
+// Carries messages between the back-end memories of the ranks of one deck.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace splitqmc {
+
+struct Outgoing {
+  int to = 0;
+  std::span<const std::byte> bytes;
+};
+
+struct Incoming {
+  int from = 0;
+  std::span<std::byte> bytes;
+};
+
+class Courier {
+ public:
+  virtual ~Courier() = default;
+
+  /// Only the ranks that exchange messages need call it. Both ends know each message's size, and list the
+  /// messages between them in the same order; empty ones are skipped. It is ordered with the work of the
+  /// courier's device: it sends what earlier work wrote, and later work sees what arrived.
+  virtual void exchange(std::span<const Outgoing> outgoing, std::span<const Incoming> incoming) = 0;
+  /// Waits for the device, and throws if an exchange has failed meanwhile.
+  virtual void finish() = 0;
+  /// The bytes copied so far between the GPU and the host, because MPI takes no device pointers.
+  [[nodiscard]] virtual std::int64_t staged_bytes() const { return 0; }
+};
+
+}  // namespace splitqmc

@@ -1,0 +1,27 @@
+// Where the orbital tables live, and what moves because of it.
+#pragma once
+
+#include <cstdint>
+
+#include "planner/request.hpp"
+
+namespace splitqmc {
+
+/// Of all the orbital sets together. On the CPU back end, "device" means a rank's share of the host.
+struct TableReport {
+  std::int64_t bytes = 0;  ///< of one whole copy
+  int slices = 1;
+  Transport transport = Transport::none;
+  std::int64_t device_bytes_per_rank = 0;           ///< the largest share
+  std::int64_t measured_device_bytes_per_rank = 0;  ///< the largest allocation, as the allocator tells it
+  std::int64_t host_bytes_per_rank = 0;             ///< the largest overflow into host memory
+};
+
+/// Bytes between a rank's walkers and the slices of other ranks.
+struct Traffic {
+  std::int64_t to_slices = 0;    ///< points, and rows of the inverses
+  std::int64_t from_slices = 0;  ///< results
+  std::int64_t staged = 0;       ///< copied between GPU and host for MPI, travelling walkers included
+};
+
+}  // namespace splitqmc
