@@ -1,0 +1,1 @@
+splitqmc_library(stats SOURCES series.cpp PUBLIC splitqmc_core)
