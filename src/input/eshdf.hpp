@@ -1,0 +1,60 @@
+// Plane-wave orbitals in an ESHDF file. Opening reads the cell, the atoms and the list of k-points; the rest
+// is read on demand. Any fault is an InputError. All members may be called from several threads.
+#pragma once
+
+#include <complex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/vec3.hpp"
+#include "io/hdf5.hpp"
+
+namespace splitqmc {
+
+struct EshdfHeader {
+  struct Atom {
+    Vec3d position;  ///< Cartesian
+    int atomic_number = 0;
+  };
+  Mat3d primitive;  ///< not singular
+  std::vector<Atom> atoms;
+  int spins = 1;
+  int bands = 0;                ///< at the first k-point and spin
+  std::vector<Vec3d> kpoints;   ///< in the primitive reciprocal basis, as stored
+  std::vector<Vec3i> gvectors;  ///< one list for all k-points
+};
+
+/// ρ(r) = Σ values[i] exp(i G_i·r) in electrons per bohr³, summed over the spins.
+struct EshdfDensity {
+  std::vector<Vec3i> gvectors;  ///< in the primitive reciprocal basis
+  std::vector<std::complex<double>> values;
+};
+
+struct BandId {
+  int kpoint = 0;
+  int spin = 0;
+  int band = 0;
+};
+
+class EshdfFile {
+ public:
+  /// Refuses spinors and real-space orbitals.
+  explicit EshdfFile(const std::string& path);
+
+  [[nodiscard]] const std::string& path() const { return file_.path(); }
+  [[nodiscard]] const EshdfHeader& header() const { return header_; }
+  /// header().bands finite numbers.
+  [[nodiscard]] std::vector<double> eigenvalues(int kpoint, int spin) const;
+  /// Fills one coefficient for each of header().gvectors. Refuses a band that is not finite and, with
+  /// `check_norm`, one whose norm is not 1; the message names the k-point and the band.
+  void read_band(BandId band, std::span<std::complex<double>> coefficients, bool check_norm) const;
+  [[nodiscard]] std::optional<EshdfDensity> density() const;
+
+ private:
+  Hdf5File file_;
+  EshdfHeader header_;
+};
+
+}  // namespace splitqmc

@@ -1,0 +1,27 @@
+// Whole files, read and replaced. Every failure names the file and the system's reason.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace splitqmc {
+
+/// Throws InputError if it cannot be read, is not a regular file, or is larger than `max_bytes`.
+std::string read_file(const std::string& path, std::int64_t max_bytes);
+
+/// Has `write` make a temporary file beside `path`, syncs that to the disk and renames it. So `path` is
+/// always whole, old or new. On failure the temporary file is removed and the exception passed on.
+void replace_file(const std::string& path, const std::function<void(const std::string& temporary)>& write);
+
+/// replace_file() with the given contents.
+void write_file(const std::string& path, std::string_view contents);
+
+/// Appends all of `contents`, or cuts the file back to what it was and throws Error. Creates a missing file.
+void append_to_file(const std::string& path, std::string_view contents);
+
+/// Waits until what was written to `path` is on the disk.
+void sync_file(const std::string& path);
+
+}  // namespace splitqmc
