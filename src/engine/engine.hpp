@@ -8,10 +8,10 @@
 
 #include "batch/walker_batch.hpp"
 #include "core/log.hpp"
+#include "engine/seat.hpp"
 #include "model/model.hpp"
 #include "planner/request.hpp"
 #include "tables/courier.hpp"
-#include "tables/seat.hpp"
 #include "tables/table_report.hpp"
 
 namespace splitqmc {

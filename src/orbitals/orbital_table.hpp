@@ -22,6 +22,11 @@ class OrbitalTable {
   /// The length of a loop of calls: the largest that any rank asks for, where ranks must keep in step.
   [[nodiscard]] virtual std::int64_t agree_on_calls(std::int64_t calls) = 0;
 
+  /// Optional, around a loop of `calls` like evaluations, as in a sweep, or the replay of a recording of it.
+  /// Ranks then tell each other their counts once, and a table that counts its traffic sees replays too.
+  virtual void begin_repeats(std::int64_t /*points*/, Derivatives /*derivatives*/, std::int64_t /*calls*/) {}
+  virtual void end_repeats() {}
+
   [[nodiscard]] virtual Memory evaluation_memory() const { return Memory::device; }
   /// Whether calls involve no other rank, and evaluate() may run on several threads at once.
   [[nodiscard]] virtual bool independent() const = 0;
