@@ -1,0 +1,34 @@
+// How a failure ends a deck or the job: one message on stderr, and an exit status.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <string>
+
+namespace splitqmc {
+
+class Communicator;
+
+/// These are documented, and scripts rely on them.
+namespace exit_status {
+constexpr int success = 0;
+constexpr int failure = 1;
+constexpr int bad_input = 2;
+constexpr int out_of_memory = 3;
+}  // namespace exit_status
+
+struct Failure {
+  int status = exit_status::success;
+  std::string message;
+};
+
+Failure failure_of(const std::exception& error);
+
+/// Writes "Fatal Error", which Nexus looks for, and the message on stderr.
+void report_fatal(const std::string& message);
+
+/// Collective. Runs `work`. If it throws on all the ranks, the root reports the error, after `prefix`, and all
+/// return it. If it throws on only some, the others would wait for ever: those report it and abort the job.
+Failure run_guarded(const Communicator& ranks, const std::string& prefix, const std::function<void()>& work);
+
+}  // namespace splitqmc
