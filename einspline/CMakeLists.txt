@@ -1,1 +1,1 @@
-
+splitqmc_library(einspline SOURCES solve.cpp)

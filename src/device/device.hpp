@@ -2,7 +2,6 @@
 // Code written against it serves both back ends.
 #pragma once
 
-#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -36,6 +35,11 @@ struct RowCopy {
   std::size_t bytes = 0;  ///< a multiple of 4, as are the pitches and addresses
   std::int64_t rows = 0;
   const int* which = nullptr;
+
+  [[nodiscard]] SPLITQMC_HD Copy of_row(std::int64_t row) const {
+    return {static_cast<const std::byte*>(from) + (which != nullptr ? which[row] : row) * from_pitch,
+            static_cast<std::byte*>(to) + row * to_pitch, bytes};
+  }
 };
 
 enum class Scalar : std::uint8_t { real32, real64, complex32, complex64 };
@@ -63,6 +67,12 @@ struct ColumnStore {
   void* to = nullptr;
   std::int64_t row_stride = 0;
   Precision precision = Precision::float64;
+
+  template <class Real>
+  SPLITQMC_HD void store(std::int64_t row, int column) const {
+    static_cast<Real*>(to)[row * row_stride + column] =
+        static_cast<Real>(from[(row * columns + column) * step]);
+  }
 };
 
 /// Calls may return before their work is done, so what they read must stay unchanged until wait().

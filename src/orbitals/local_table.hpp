@@ -12,13 +12,7 @@ namespace splitqmc {
 /// slices.
 class LocalTable final : public OrbitalTable {
  public:
-  LocalTable(Device& device, const TableShape& shape, std::vector<Slice> slices)
-      : k_(device, shape.k),
-        view_{inverse(shape.primitive), shape.mesh, shape.antiperiodic,
-              shape.two_valued,         k_.data(),  shape.precision},
-        slices_(std::move(slices)) {
-    device.wait();
-  }
+  LocalTable(Device& device, const TableShape& shape, std::vector<Slice> slices);
 
   void evaluate(Device& device, const Evaluation& evaluation) override {
     device.evaluate(view_, slices_, evaluation);
@@ -30,7 +24,7 @@ class LocalTable final : public OrbitalTable {
   [[nodiscard]] bool independent() const override { return true; }
 
  private:
-  Buffer<Vec3d> k_;
+  Buffer<double> k_;
   TableView view_;
   std::vector<Slice> slices_;
 };

@@ -17,6 +17,15 @@ enum class Precision : std::uint8_t { float32, float64 };
 
 constexpr int bytes_of(Precision precision) { return precision == Precision::float32 ? 4 : 8; }
 
+/// Calls f(Real{}) with the type of that precision.
+template <class F>
+void with_real_type(Precision precision, const F& f) {
+  if (precision == Precision::float32)
+    f(float{});
+  else
+    f(double{});
+}
+
 /// The unit of a table is a *pair* of adjacent real columns: one complex band, or two real ones.
 /// A pair is evaluated as a complex number, multiplied by exp(2πi k·u) and by -1 for each antiperiodic face
 /// crossed. The first `two_valued` pairs give their real and imaginary parts, the others the real part alone.

@@ -58,7 +58,8 @@ struct TableView {
   Vec3i mesh;
   Vec3<bool> antiperiodic;
   int two_valued = 0;
-  const Vec3d* k = nullptr;  ///< for all the pairs of the table
+  int pairs = 0;
+  const double* k = nullptr;  ///< [axis][pair]
   Precision precision = Precision::float64;
 };
 

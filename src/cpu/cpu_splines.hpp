@@ -1,0 +1,14 @@
+// Device::evaluate() and Device::project() on the host.
+#pragma once
+
+#include <span>
+
+#include "orbitals/table_calls.hpp"
+
+namespace splitqmc {
+
+void evaluate_on_cpu(const TableView& table, std::span<const Slice> slices, const Evaluation& evaluation);
+void project_on_cpu(const TableView& table, std::span<const Slice> slices, const Rows& rows,
+                    const Projection& projection);
+
+}  // namespace splitqmc

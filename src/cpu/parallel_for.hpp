@@ -1,0 +1,25 @@
+#pragma once
+
+#include <omp.h>
+
+#include <algorithm>
+#include <cstdint>
+
+namespace splitqmc {
+
+/// Calls f(i) for 0 ≤ i < count on all threads; f must not throw. Inside a parallel region it is a plain
+/// loop.
+template <class F>
+void parallel_for(std::int64_t count, const F& f) {
+  // Called through a reference, so that both loops run the same machine code and round alike.
+  const auto run = [&](std::int64_t first, std::int64_t last) __attribute__((noinline, flatten)) {
+    for (std::int64_t i = first; i < last; ++i) f(i);
+  };
+  if (count <= 1 || omp_get_level() > 0) return run(0, count);
+  const std::int64_t shares = std::min<std::int64_t>(count, std::int64_t{8} * omp_get_max_threads());
+#pragma omp parallel for schedule(dynamic)
+  for (std::int64_t share = 0; share < shares; ++share)
+    run(count * share / shares, count * (share + 1) / shares);
+}
+
+}  // namespace splitqmc
