@@ -19,6 +19,12 @@ struct IonSpecies {
   int count = 0;
 };
 
+/// One orbital set's bands, occupied ones first.
+struct BandListing {
+  std::string stem;  ///< of its file's name
+  std::string text;
+};
+
 struct Model {
   Cell cell;
   std::vector<IonSpecies> species;
@@ -26,10 +32,12 @@ struct Model {
 
   std::array<int, 2> electrons{};  ///< of each spin, in deck order; either may be 0
   int twist = 0;                   ///< the supertwist's number in the orbital file
+  Vec3d supertwist;                ///< in the reciprocal basis of Cell::lattice
   bool complex_orbitals = false;
   /// One set that both spins share, or one for each. All have one precision. A spin uses the first
   /// electrons[spin] orbitals of its set.
   std::vector<OrbitalSet> orbitals;
+  std::vector<BandListing> band_listings;
   Jastrow jastrow;
   Hamiltonian hamiltonian;
 

@@ -13,4 +13,15 @@ struct RadialFunction {
   std::vector<std::array<double, 4>> pieces;
 };
 
+struct ValueAndSlope {
+  double value = 0;
+  double slope = 0;
+};
+
+/// The pieces that match these values and slopes, given at even steps from 0 to `cutoff`.
+RadialFunction hermite_pieces(double cutoff, const std::vector<ValueAndSlope>& knots);
+
+/// For set-up; r ≥ 0.
+double value_at(const RadialFunction& function, double r);
+
 }  // namespace splitqmc

@@ -1,0 +1,2 @@
+splitqmc_library(hamiltonian SOURCES ewald.cpp mpc.cpp quadrature.cpp semilocal.cpp
+                 PUBLIC splitqmc_system PRIVATE Boost::headers)
