@@ -1,0 +1,30 @@
+// Orbitals by the textbook route: sum the plane waves on the mesh, solve for the spline, add up 64 terms.
+#pragma once
+
+#include <vector>
+
+#include "orbitals/orbital_set.hpp"
+#include "reference/jet.hpp"
+
+namespace splitqmc::reference {
+
+/// The 64 coefficients that count at a point, of a table [mesh.x + 3][mesh.y + 3][mesh.z + 3].
+struct SplineTerm {
+  std::size_t row = 0;
+  RealJet weight;
+};
+std::vector<SplineTerm> spline_terms(const Mat3d& to_fractions, Vec3i mesh, Vec3d r);
+
+class PlainOrbitals {
+ public:
+  explicit PlainOrbitals(const OrbitalSet& set);
+
+  /// A row as TableShape describes it.
+  [[nodiscard]] std::vector<RealJet> row(Vec3d r) const;
+
+ private:
+  TableShape shape_;
+  std::vector<std::vector<Complex>> splines_;  ///< one for each band
+};
+
+}  // namespace splitqmc::reference
