@@ -1,0 +1,19 @@
+#!/usr/bin/env python3
+"""Diamond with 512 electrons on Perlmutter: a node for each twist, and the table split over its four GPUs.
+
+Its job scripts have been generated and read, but not run under a real scheduler.
+"""
+
+from diamond import orbitals, supercell, twist_averaged_dmc
+from nexus import job, run_project, settings
+
+settings(machine="perlmutter", account="YOUR_ACCOUNT", pseudo_dir="pseudopotentials", results="", sleep=60)
+
+system = supercell((4, 4, 4))
+twists = len(system.structure.kpoints)
+dft_job = job(app="pw.x", app_options="-npool 8", constraint="cpu", nodes=1, minutes=30)
+# Nexus shows each rank one GPU here, so the slices are reached through NCCL or MPI.
+dmc_job = job(app="splitqmc", constraint="gpu", nodes=twists, processes_per_node=4, threads=16, hours=1)
+
+twist_averaged_dmc(system, orbitals(system, dft_job, cutoff=200), dmc_job, walkers=4096, gpusharing=True)
+run_project()
