@@ -112,7 +112,7 @@ class WalkerBatch {
   /// One histogram as [spin][bin], which is then emptied.
   [[nodiscard]] virtual std::vector<double> take_density(int grid) = 0;
 
-  /// Timing the phases makes the host wait after each, so it is off until asked for.
+  /// Timing the phases slows a sweep a little, so it is off until asked for.
   virtual void enable_timers() = 0;
   /// The times since the last call.
   [[nodiscard]] virtual std::vector<PhaseTime> take_timers() = 0;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "einspline/portable.hpp"
+
 namespace splitqmc {
 
 /// What a back end computes for one walker. Hamiltonian::columns turns it into output.
@@ -11,6 +13,17 @@ struct EnergyTerms {
   double nonlocal = 0;
   double mpc = 0;
   double gradient_sq = 0;  ///< Σ_i |∇_i ln Ψ|²
+
+  SPLITQMC_HD EnergyTerms& operator+=(const EnergyTerms& other) {
+    kinetic += other.kinetic;
+    electron_electron += other.electron_electron;
+    electron_ion += other.electron_ion;
+    short_range_local += other.short_range_local;
+    nonlocal += other.nonlocal;
+    mpc += other.mpc;
+    gradient_sq += other.gradient_sq;
+    return *this;
+  }
 };
 
 }  // namespace splitqmc
