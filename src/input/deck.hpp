@@ -215,7 +215,7 @@ struct SectionInput {
 
 struct Deck {
   std::string path;
-  std::string text;  ///< the file's bytes as they were read, for continuation_text()
+  std::string text;  ///< the whole input, includes and all, in plain spelling; for continuation_text()
   ProjectInput project;
   std::optional<std::uint32_t> seed;  ///< absent if the deck gives none, or a negative one
 

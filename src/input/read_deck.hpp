@@ -21,7 +21,8 @@ Deck read_deck(const std::string& path, const ReadOptions& options = {}, const L
 /// Whether a command-line argument is a deck (its name ends in ".xml") and not a list of decks.
 bool is_deck_name(const std::string& path);
 
-/// The decks of a twist list, ready to open. Throws InputError if there is none, or one is missing.
+/// The decks of a twist list, ready to open. A missing one is left for read_deck() to report, so that it ends
+/// only its own twist.
 std::vector<std::string> read_deck_list(const std::string& path);
 
 /// Looks for `href` in the working folder, then beside each of the files `referrers` in turn.

@@ -1,0 +1,443 @@
+// Every element, attribute and parameter of a deck. manual/input.md is tested against this.
+#include "input/limits.hpp"
+#include "input/schema.hpp"
+
+namespace splitqmc::schema {
+namespace {
+
+using Use = Rule::Use;
+
+constexpr double many = 1e9;
+constexpr double most_walkers = 1e15;  // whether they fit is for the memory plan to say
+constexpr double most_coefficients = 1000;
+
+constexpr std::array project{
+    text("id"),
+    integer("series", 0, limits::series),
+    choice("driver_version", "legacy|batched,batch").parameter(),
+    real("max_seconds,maxcpusecs", positive).parameter(),
+};
+constexpr std::array random{integer("seed", -huge, 4294967295), ignored("parallel")};
+constexpr std::array walker_set{text("fileroot,href,file").required(),
+                                ignored("node,nprocs,version,collected,target,walkers")};
+constexpr std::array system{integer("dim", 3, 3).otherwise("a system that is not three-dimensional"),
+                            ignored("name")};
+constexpr std::array init{ignored("source,target")};
+
+constexpr std::array cell{
+    real("lattice", -1e6, 1e6).times(9).parameter().required(),
+    real("scale", 1e-6, 1e6).parameter(),
+    choice("bconds", "p p p").otherwise("open boundaries").parameter(),
+    real("vacuum", 1, 1).otherwise("open boundaries").parameter(),
+    real("LR_dim_cutoff", positive, 1000).parameter(),
+    choice("LR_handler", "opt_breakup,opt_breakup_original,ewald")
+        .otherwise("another Coulomb sum")
+        .parameter(),
+    refused("rs,nparticles", "an electron gas").parameter(),
+    refused("tilematrix", "tiling of the particles"),
+    ignored("name"),
+    ignored("LR_tol,reciprocal,uc_grid").parameter(),
+};
+constexpr std::array particle_set{
+    text("name").required(),  integer("size", 0, limits::particles),
+    flag("random"),           text("randomsrc,random_source"),
+    off("spinor", "spinors"),
+};
+constexpr std::array group{
+    text("name").required(),
+    integer("size", 0, limits::particles),
+    real("charge", -1000, 1000).parameter(),
+    real("mass").either_form(),
+    integer("atomicnumber,atomic_number", 0, 200).parameter(),
+    ignored("valence,lmax,cutoff_radius,inner_cutoff,spline_radius,spline_npoints").parameter(),
+};
+constexpr std::array positions{
+    real("values", -1e6, 1e6).content(),
+    choice("condition", "0|1"),
+    choice("units,unit", "bohr").otherwise("lengths in other units than bohr"),
+    ignored("datatype,size"),
+};
+constexpr std::array ion_ids{text("values").content(), ignored("datatype,size")};
+
+constexpr std::array wavefunction{text("target"), ignored("name,id,role,source,tasking,info")};
+constexpr std::array orbital_file{
+    choice("type", "bspline,einspline,spline").otherwise("spinors, or orbitals other than B-splines"),
+    file("href"),
+    text("source"),
+    integer("tilematrix", -1000, 1000).times(9),
+    real("twist", -1000, 1000).times(3),
+    integer("twistnum", -1, many),
+    real("meshfactor", positive),
+    integer("sort", 0, 2),
+    choice("precision", "double|single,float"),
+    flag("check_orb_norm"),
+    flag("skip_checks"),
+    flag("save_coefs"),
+    choice("gpu", "no,false,0,off,cpu|yes,true,1,on,cuda,omptarget,sycl|auto"),
+    choice("gpusharing", "no,false,0,off|yes,true,1,on|auto"),
+    real("Spline_Size_Limit_MB", 0),
+    off("hybridrep", "hybrid orbitals"),
+    off("truncate", "truncated orbitals"),
+    refused("tile", "tiling without a tilematrix"),
+    ignored("version,transform,LR_dim_cutoff,buffer"),
+};
+constexpr std::array orbital_holder{ignored("name,size")};
+constexpr std::array orbital_set{
+    text("name,id").required(),         integer("size", 0, limits::particles),
+    integer("spindataset,group", 0, 1), integer("index_min", 0, many),
+    integer("index_max", 0, many),      off("optimize,optimizable", "optimisation of the orbitals"),
+};
+constexpr std::array slater_determinant{
+    integer("delay_rank", 0, limits::particles),
+    off("optimize", "optimisation of the orbitals"),
+    ignored("batch,gpu,matrix_inverter"),
+};
+constexpr std::array determinant{
+    text("id,name"),
+    text("sposet"),
+    text("group"),
+    integer("size", 0, limits::particles),
+    integer("spindataset", 0, 1),
+    ignored("ref,debug"),
+};
+constexpr std::array occupation{
+    choice("mode", "ground|excited"),         choice("format", "energy|band"),
+    integer("pairs", 0, limits::particles),   integer("spindataset", 0, 1),
+    integer("values", -many, many).content(), ignored("size"),
+};
+
+constexpr Field bspline_function =
+    choice("function", "bspline").otherwise("a Jastrow function other than B-splines");
+constexpr Field jastrow_labels = ignored("name,print,transform,optimize,gpu");
+constexpr std::array one_body{bspline_function, text("source"), flag("spin"), jastrow_labels};
+constexpr std::array two_body{bspline_function, ignored("source,spin"), jastrow_labels};
+constexpr std::array three_body{
+    choice("function", "polynomial").otherwise("a three-body Jastrow function other than the polynomial"),
+    text("source"), jastrow_labels};
+constexpr std::array bspline_correlation{
+    integer("size", 1, most_coefficients).required(),
+    real("rcut,cutoff", 1e-6),
+    real("cusp", -1000, 1000),
+    off("init", "an initial guess of the coefficients"),
+};
+constexpr std::array one_body_correlation{text("elementType,speciesA").required(), text("speciesB")};
+constexpr std::array two_body_correlation{text("speciesA"), text("speciesB"),
+                                          refused("pairType", "a pair named without speciesA and speciesB")};
+constexpr std::array three_body_correlation{
+    text("ispecies").required(),
+    text("especies1"),
+    text("especies2"),
+    text("especies"),
+    integer("isize", 1, 10).required(),
+    integer("esize", 1, 10).required(),
+    real("rcut", 1e-6),
+    real("ecusp", 0, 0).otherwise("a cusp in the three-body Jastrow"),
+    real("icusp", 0, 0).otherwise("a cusp in the three-body Jastrow"),
+};
+constexpr std::array coefficients{
+    text("id"),
+    flag("optimize"),
+    real("values").content(),
+    choice("type", "Array").otherwise("coefficients that are not an array"),
+    ignored("name,size"),
+};
+constexpr std::array parameter_file{file("href").required()};
+
+constexpr std::array hamiltonian{text("target"), ignored("name,type,role,default")};
+constexpr std::array pair_potential{
+    text("name"),
+    text("source"),
+    text("target"),
+    choice("pbc", "yes,true,1,on").otherwise("open boundaries"),
+    off("forces", "forces"),
+    choice("units", "hartree").otherwise("energies in other units than hartree"),
+    ignored("gpu"),
+};
+constexpr std::array coulomb{flag("physical")};
+constexpr std::array mpc{flag("physical"), real("cutoff", positive, 1e4), ignored("ecut")};
+constexpr Field xml_format = choice("format", "xml").otherwise("a pseudopotential that is not in XML");
+constexpr std::array pseudo_term{xml_format, flag("DLA"),
+                                 ignored("wavefunction,algorithm,physicalSO,spin_integrator")};
+constexpr std::array pseudo{
+    text("elementType,symbol").required(),
+    file("href").required(),
+    xml_format,
+    integer("nrule", 1, 8),
+    choice("l-local,l_local", "0,s|1,p|2,d|3,f|4,g|5,h|6,i|7,j"),
+    flag("disable_randomize_grid"),
+    ignored("cutoff,lmax"),
+};
+constexpr std::array scalar_estimator{text("name"), ignored("source,target,psi,wavefunction")};
+constexpr std::array density{text("name"), real("delta", 1e-4, 1).times(3),
+                             ignored("x_min,x_max,y_min,y_max,z_min,z_max")};
+constexpr std::array spin_density{
+    text("name"),
+    integer("grid", 1, 1e4).times(3).parameter(),
+    real("dr", 1e-6).times(3).parameter(),
+    real("cell", -1e6, 1e6).times(9).parameter(),
+    real("corner", -1e6, 1e6).times(3).parameter(),
+    real("center", -1e6, 1e6).times(3).parameter(),
+    refused("voronoi", "a density on Voronoi cells").parameter(),
+    ignored("report,save_memory"),
+    ignored("test_moves").parameter(),
+};
+
+constexpr std::array loop{integer("max", 0, limits::series)};
+constexpr std::array section{
+    choice("method", "vmc|dmc|vmc_batch|dmc_batch"),
+    choice("move", "pbyp").otherwise("all-electron moves"),
+    integer("checkpoint", -1, many),
+    off("multiple", "correlated sampling"),
+    off("warp", "space warping"),
+    off("continue,append", "appending to the previous section"),
+    ignored("gpu,target,trace,profiling,kdelay,completed,id"),
+
+    integer("blocks", 1, many).parameter(),
+    integer("steps", 1, many).parameter(),
+    integer("warmupsteps,warmup_steps", 0, many).parameter(),
+    integer("substeps,sub_steps", 1, 1e6).parameter(),
+    real("timestep,time_step,tau", positive, 100).parameter(),
+    flag("usedrift,use_drift").parameter(),
+    real("drift_UNR_a", positive, 1e6).parameter(),
+    integer("blocks_between_recompute", 0, many).parameter(),
+    real("max_seconds,maxcpusecs", positive).parameter(),
+
+    integer("total_walkers", 0, most_walkers).parameter(),
+    integer("walkers_per_rank", 0, most_walkers).parameter(),
+    integer("walkers", 0, most_walkers).parameter(),
+    integer("targetwalkers,target_walkers", 0, most_walkers).parameter(),
+    integer("samples", 0, most_walkers).parameter(),
+    integer("samplesperthread,dmcwalkersperthread", 0, many).parameter(),
+    integer("stepsbetweensamples", 0, many).parameter(),
+
+    choice("nonlocalmoves,nonlocalmove", "no,false,off|v0,yes,true,on|v1|v3").parameter(),
+    choice("branching_cutoff_scheme", "classic|DRV|ZSGMA|YL").parameter(),
+    choice("refenergy_update_scheme", "unlimited_history|limited_history").parameter(),
+    real("feedback", 0, 1e6).parameter(),
+    real("sigmaBound", positive).parameter(),
+    integer("energyUpdateInterval", 1, many).parameter(),
+    flag("debug_disable_branching").parameter(),
+
+    real("alpha", 0, 0).otherwise("generalised T-move weights").parameter(),
+    real("gamma", 0, 0).otherwise("generalised T-move weights").parameter(),
+    off("reconfiguration", "stochastic reconfiguration").parameter(),
+    off("warmupByReconfiguration", "stochastic reconfiguration").parameter(),
+    off("L2_diffusion", "L2 potentials").parameter(),
+    off("killnode", "killing walkers at nodes").parameter(),
+    off("scaleweight", "scaled branching weights").parameter(),
+    choice("drift_modifier", "UNR").otherwise("another drift limiter").parameter(),
+    integer("estimator_period", 1, 1).otherwise("measuring less often than every step").parameter(),
+
+    ignored("crowds,reserve,crowd_serialize_walkers,use_nonblocking,measure_imbalance,debug_checks,"
+            "checkproperties,check_properties,current,spin_mass,SpinMass,storeconfigs,recordconfigs,record_"
+            "configs,"
+            "recordwalkers,record_walkers,rewind,fastgrad,minimumtargetwalkers,branchInterval,maxCopy,MaxAge,"
+            "max_walkers,useBareTau,maxDisplSq,filterscale,refEnergy,ref_energy,en_ref")
+        .parameter(),
+};
+
+constexpr Rule refused_element(std::string_view tags, std::string_view feature) {
+  return {.key = tags.substr(0, tags.find(',')), .tags = tags, .use = Use::refused, .feature = feature};
+}
+
+constexpr std::array rules{
+    Rule{.key = "simulation",
+         .tags = "simulation",
+         .children =
+             "project,random,qmcsystem,include,simulationcell,particleset,wavefunction,hamiltonian,init,"
+             "mcwalkerset,estimators,loop,section,optimisation,other_section,unwritten_traces,traces"},
+    Rule{.key = "project", .tags = "project", .fields = project, .children = "labels"},
+    Rule{.key = "labels", .tags = "application,host,date,user", .use = Use::ignored},
+    Rule{.key = "random", .tags = "random", .fields = random},
+    Rule{
+        .key = "qmcsystem",
+        .tags = "qmcsystem",
+        .fields = system,
+        .children =
+            "include,simulationcell,particleset,wavefunction,hamiltonian,init,random,mcwalkerset,estimators"},
+    Rule{.key = "include", .tags = "include", .fields = parameter_file},
+    Rule{.key = "mcwalkerset", .tags = "mcwalkerset", .fields = walker_set},
+    Rule{.key = "init", .tags = "init", .fields = init},
+
+    Rule{.key = "simulationcell", .tags = "simulationcell", .fields = cell},
+    Rule{.key = "particleset",
+         .tags = "particleset",
+         .fields = particle_set,
+         .children = "group,position,ionid,spins"},
+    Rule{.key = "group", .tags = "group", .fields = group, .children = "position,spins"},
+    Rule{.key = "position", .tags = "attrib", .selector = "name", .selects = "position", .fields = positions},
+    Rule{.key = "ionid", .tags = "attrib", .selector = "name", .selects = "ionid", .fields = ion_ids},
+    Rule{.key = "spins",
+         .tags = "attrib",
+         .selector = "name",
+         .selects = "spins",
+         .use = Use::refused,
+         .feature = "spinors"},
+
+    Rule{.key = "wavefunction",
+         .tags = "wavefunction",
+         .fields = wavefunction,
+         .children = "sposet_collection,determinantset,one_body,two_body,three_body,other_jastrow,overrides"},
+    Rule{.key = "sposet_collection",
+         .tags = "sposet_collection,sposet_builder",
+         .fields = orbital_holder,
+         .shared_fields = orbital_file,
+         .children = "sposet,coefs_mem,rotated_sposet"},
+    Rule{.key = "determinantset",
+         .tags = "determinantset",
+         .fields = orbital_holder,
+         .shared_fields = orbital_file,
+         .children = "slaterdeterminant,sposet,coefs_mem,rotated_sposet,multideterminant,backflow,basisset"},
+    Rule{.key = "sposet",
+         .tags = "sposet",
+         .fields = orbital_set,
+         .shared_fields = orbital_file,
+         .children = "occupation,coefs_mem"},
+    Rule{.key = "slaterdeterminant",
+         .tags = "slaterdeterminant",
+         .fields = slater_determinant,
+         .children = "determinant"},
+    Rule{.key = "determinant", .tags = "determinant", .fields = determinant, .children = "occupation"},
+    Rule{.key = "occupation", .tags = "occupation", .fields = occupation},
+    Rule{.key = "coefs_mem", .tags = "coefs_mem", .use = Use::ignored},
+    Rule{.key = "basisset", .tags = "basisset", .fields = orbital_holder},
+    refused_element("rotated_sposet", "orbital rotation"),
+    refused_element("multideterminant", "a multideterminant wavefunction"),
+    refused_element("backflow", "backflow"),
+
+    Rule{.key = "one_body",
+         .tags = "jastrow",
+         .selector = "type",
+         .selects = "One-Body",
+         .fields = one_body,
+         .children = "one_body_correlation"},
+    Rule{.key = "two_body",
+         .tags = "jastrow",
+         .selector = "type",
+         .selects = "Two-Body",
+         .fields = two_body,
+         .children = "two_body_correlation"},
+    Rule{.key = "three_body",
+         .tags = "jastrow",
+         .selector = "type",
+         .selects = "eeI",
+         .fields = three_body,
+         .children = "three_body_correlation"},
+    Rule{.key = "other_jastrow",
+         .tags = "jastrow",
+         .use = Use::refused,
+         .feature = "another kind of Jastrow factor"},
+    Rule{.key = "one_body_correlation",
+         .tags = "correlation",
+         .fields = one_body_correlation,
+         .shared_fields = bspline_correlation,
+         .children = "coefficients"},
+    Rule{.key = "two_body_correlation",
+         .tags = "correlation",
+         .fields = two_body_correlation,
+         .shared_fields = bspline_correlation,
+         .children = "coefficients"},
+    Rule{.key = "three_body_correlation",
+         .tags = "correlation",
+         .fields = three_body_correlation,
+         .children = "coefficients"},
+    Rule{.key = "coefficients", .tags = "coefficients", .fields = coefficients},
+    Rule{.key = "overrides", .tags = "override_variational_parameters", .fields = parameter_file},
+
+    Rule{.key = "hamiltonian",
+         .tags = "hamiltonian",
+         .fields = hamiltonian,
+         .children =
+             "coulomb,pseudo_term,mpc,other_potential,extpot,flux,chiesa,density,spindensity,local_energy,"
+             "typed_local_energy,other_estimator"},
+    Rule{.key = "coulomb",
+         .tags = "pairpot,constant",
+         .selector = "type",
+         .selects = "coulomb",
+         .fields = coulomb,
+         .shared_fields = pair_potential},
+    Rule{.key = "pseudo_term",
+         .tags = "pairpot",
+         .selector = "type",
+         .selects = "pseudo",
+         .fields = pseudo_term,
+         .shared_fields = pair_potential,
+         .children = "pseudo"},
+    Rule{.key = "pseudo", .tags = "pseudo", .fields = pseudo, .children = "header"},
+    refused_element("header,local,semilocal", "a pseudopotential inside the deck"),
+    Rule{.key = "mpc",
+         .tags = "pairpot",
+         .selector = "type",
+         .selects = "MPC",
+         .fields = mpc,
+         .shared_fields = pair_potential},
+    Rule{.key = "other_potential",
+         .tags = "pairpot,constant",
+         .use = Use::refused,
+         .feature = "another kind of potential"},
+    refused_element("extpot", "an external potential"),
+
+    Rule{.key = "estimators",
+         .tags = "estimators",
+         .children = "density,spindensity,local_energy,typed_local_energy,other_estimator"},
+    Rule{.key = "flux",
+         .tags = "estimator",
+         .selector = "type",
+         .selects = "flux",
+         .fields = scalar_estimator},
+    Rule{.key = "chiesa",
+         .tags = "estimator",
+         .selector = "type",
+         .selects = "chiesa",
+         .fields = scalar_estimator},
+    Rule{.key = "density", .tags = "estimator", .selector = "type", .selects = "density", .fields = density},
+    Rule{.key = "spindensity",
+         .tags = "estimator",
+         .selector = "type",
+         .selects = "spindensity",
+         .fields = spin_density},
+    Rule{.key = "local_energy",
+         .tags = "estimator",
+         .selector = "name",
+         .selects = "LocalEnergy",
+         .use = Use::ignored},
+    Rule{.key = "typed_local_energy",
+         .tags = "estimator",
+         .selector = "type",
+         .selects = "LocalEnergy",
+         .use = Use::ignored},
+    Rule{.key = "other_estimator",
+         .tags = "estimator",
+         .use = Use::refused_estimator,
+         .feature = "another estimator"},
+    Rule{.key = "unwritten_traces",
+         .tags = "traces",
+         .selector = "write",
+         .selects = "no",
+         .use = Use::ignored},
+    Rule{.key = "traces",
+         .tags = "traces,walkerlogs",
+         .use = Use::refused_estimator,
+         .feature = "a record of each walker"},
+
+    Rule{.key = "loop", .tags = "loop", .fields = loop, .children = "section,optimisation,other_section"},
+    Rule{.key = "section",
+         .tags = "qmc",
+         .selector = "method",
+         .selects = "vmc,dmc,vmc_batch,dmc_batch",
+         .fields = section,
+         .children = "estimators,density,spindensity,local_energy,typed_local_energy,other_estimator"},
+    Rule{.key = "optimisation",
+         .tags = "qmc",
+         .selector = "method",
+         .selects = "linear,linear_batch,cslinear,opt,optimize",
+         .use = Use::refused,
+         .feature = "wavefunction optimisation"},
+    Rule{.key = "other_section", .tags = "qmc", .use = Use::refused, .feature = "another method"},
+};
+
+}  // namespace
+
+Schema deck_schema() { return rules; }
+
+}  // namespace splitqmc::schema

@@ -1,0 +1,151 @@
+#include "input/eshdf.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.hpp"
+#include "input/deck_parts.hpp"
+
+namespace splitqmc {
+namespace {
+
+constexpr int max_kpoints = 1'000'000;
+constexpr int max_bands = 1'000'000;
+constexpr int max_miller_index = 100'000;
+
+[[noreturn]] void fail(const Hdf5File& file, std::string_view cause) {
+  throw InputError(fmt::format("{}: {}. Convert the orbitals again.", file.path(), cause));
+}
+
+int read_count(const Hdf5File& file, const std::string& name, int lowest, int highest) {
+  const auto count = file.read_scalar<std::int64_t>(name);
+  if (count < lowest || count > highest)
+    fail(file, fmt::format("{} is {}, and must be from {} to {}", name, count, lowest, highest));
+  return static_cast<int>(count);
+}
+
+void read_finite(const Hdf5File& file, const std::string& name, std::span<double> values) {
+  file.read_into(name, values);
+  if (!std::all_of(values.begin(), values.end(), [](double value) { return std::isfinite(value); }))
+    fail(file, fmt::format("{} holds a NaN or an infinity", name));
+}
+
+std::span<double> parts_of(std::span<std::complex<double>> values) {
+  return {reinterpret_cast<double*>(values.data()), 2 * values.size()};
+}
+
+template <class T>
+std::vector<Vec3<T>> triples_of(const std::vector<T>& flat) {
+  std::vector<Vec3<T>> triples(flat.size() / 3);
+  for (std::size_t i = 0; i < triples.size(); ++i)
+    triples[i] = {flat[3 * i], flat[3 * i + 1], flat[3 * i + 2]};
+  return triples;
+}
+
+std::vector<Vec3d> read_vectors(const Hdf5File& file, const std::string& name, std::size_t count) {
+  std::vector<double> flat(3 * count);
+  read_finite(file, name, flat);
+  return triples_of(flat);
+}
+
+std::vector<Vec3i> read_gvectors(const Hdf5File& file, const std::string& name) {
+  const Shape shape = file.shape(name);
+  if (shape.size() != 2 || shape[0] == 0 || shape[1] != 3)
+    fail(file, fmt::format("{} is not a list of triples", name));
+  const std::vector<int> flat = file.read<int>(name);
+  const auto [lowest, highest] = std::minmax_element(flat.begin(), flat.end());
+  if (*lowest < -max_miller_index || *highest > max_miller_index)
+    fail(file, fmt::format("{} has an index beyond the limit of {}", name, max_miller_index));
+  return triples_of(flat);
+}
+
+void check_kind(const Hdf5File& file) {
+  if (!file.contains("/format") || file.read_string("/format").find("ES") == std::string::npos)
+    throw InputError(fmt::format(
+        "{}: this is not an ESHDF orbital file, whose /format is ES-HDF. Check that it is the right file.",
+        file.path()));
+  for (const char* name : {"/electrons/has_spinors", "/has_spinors"})
+    if (file.contains(name) && file.read_scalar<int>(name) != 0)
+      throw InputError(unsupported(file.path() + ":", "spinors"));
+  if (file.contains("/electrons/psi_r_mesh") || file.contains("/electrons/mesh"))
+    fail(file, "real-space orbitals are not supported, only plane waves (write_psir=.false.)");
+}
+
+std::vector<EshdfHeader::Atom> read_atoms(const Hdf5File& file) {
+  std::vector<int> atomic_numbers(read_count(file, "/atoms/number_of_species", 1, limits::particles));
+  for (std::size_t species = 0; species < atomic_numbers.size(); ++species)
+    atomic_numbers[species] = file.read_scalar<int>(fmt::format("/atoms/species_{}/atomic_number", species));
+  const std::vector<int> ids = file.read<int>("/atoms/species_ids");
+  if (ids.size() > limits::particles)
+    fail(file, fmt::format("it is over the limit of {} atoms", limits::particles));
+  const std::vector<Vec3d> positions = read_vectors(file, "/atoms/positions", ids.size());
+  std::vector<EshdfHeader::Atom> atoms;
+  for (std::size_t i = 0; i < ids.size(); ++i) {
+    if (ids[i] < 0 || ids[i] >= std::ssize(atomic_numbers))
+      fail(file, fmt::format("atom {} is of species {}, which is absent", i, ids[i]));
+    atoms.push_back({positions[i], atomic_numbers[ids[i]]});
+  }
+  return atoms;
+}
+
+EshdfHeader read_header(const Hdf5File& file) {
+  check_kind(file);
+  const std::vector<Vec3d> rows = read_vectors(file, "/supercell/primitive_vectors", 3);
+  EshdfHeader header{.primitive = {rows[0], rows[1], rows[2]},
+                     .atoms = read_atoms(file),
+                     .spins = read_count(file, "/electrons/number_of_spins", 1, 2),
+                     .bands = read_count(file, "/electrons/kpoint_0/spin_0/number_of_states", 1, max_bands),
+                     .gvectors = read_gvectors(file, "/electrons/kpoint_0/gvectors")};
+  if (is_flat(header.primitive)) fail(file, "its primitive cell is singular");
+  const int kpoints = read_count(file, "/electrons/number_of_kpoints", 1, max_kpoints);
+  for (int k = 0; k < kpoints; ++k)
+    header.kpoints.push_back(read_vectors(file, fmt::format("/electrons/kpoint_{}/reduced_k", k), 1)[0]);
+  return header;
+}
+
+}  // namespace
+
+EshdfFile::EshdfFile(const std::string& path) : file_(Hdf5File::open(path)), header_(read_header(file_)) {}
+
+std::vector<double> EshdfFile::eigenvalues(int kpoint, int spin) const {
+  const std::string name = fmt::format("/electrons/kpoint_{}/spin_{}/eigenvalues", kpoint, spin);
+  std::vector<double> values = file_.read<double>(name);
+  if (std::ssize(values) < header_.bands)
+    fail(file_,
+         fmt::format("{} has {} bands, and the first k-point has {}", name, values.size(), header_.bands));
+  read_finite(file_, name, values);
+  values.resize(header_.bands);
+  return values;
+}
+
+void EshdfFile::read_band(BandId band, std::span<std::complex<double>> coefficients, bool check_norm) const {
+  const std::span<double> parts = parts_of(coefficients);
+  file_.read_into(
+      fmt::format("/electrons/kpoint_{}/spin_{}/state_{}/psi_g", band.kpoint, band.spin, band.band), parts);
+  double norm = 0;
+  for (const double part : parts) norm += part * part;
+  const std::string which = fmt::format("k-point {}, band {} (spin {})", band.kpoint, band.band, band.spin);
+  if (!std::isfinite(norm)) fail(file_, fmt::format("{} holds a NaN or an infinity", which));
+  if (norm == 0) fail(file_, fmt::format("{} has norm 0", which));
+  if (check_norm && std::abs(norm - 1) > 1e-6)
+    throw InputError(
+        fmt::format("{}: {} has norm {:.8g}, not 1. Use norm-conserving potentials in the DFT run, or set "
+                    "check_orb_norm=\"no\".",
+                    path(), which, norm));
+}
+
+std::optional<EshdfDensity> EshdfFile::density() const {
+  if (!file_.contains("/electrons/density/spin_0/density_g")) return std::nullopt;
+  EshdfDensity density{.gvectors = read_gvectors(file_, "/electrons/density/gvectors")};
+  density.values.resize(density.gvectors.size());
+  std::vector<std::complex<double>> of_spin(density.values.size());
+  for (int spin = 0; spin < header_.spins; ++spin) {
+    read_finite(file_, fmt::format("/electrons/density/spin_{}/density_g", spin), parts_of(of_spin));
+    for (std::size_t i = 0; i < of_spin.size(); ++i) density.values[i] += of_spin[i];
+  }
+  return density;
+}
+
+}  // namespace splitqmc

@@ -1,0 +1,97 @@
+// <jastrow> elements, and the parameters that override theirs.
+#include <fmt/core.h>
+
+#include "input/deck_parts.hpp"
+#include "input/parameter_overrides.hpp"
+
+namespace splitqmc {
+namespace {
+
+Coefficients read_coefficients(const Node& correlation, Diagnostics& diagnostics) {
+  const Node* node = only_one(correlation.all("coefficients"), diagnostics);
+  if (node == nullptr) return {.place = correlation.place()};
+  const std::span<const double> values = node->numbers("values");
+  return {.id = node->text("id").value_or(""),
+          .optimize = node->get<bool>("optimize").value_or(true),
+          .values = {values.begin(), values.end()},
+          .place = node->place()};
+}
+
+PairCorrelation read_pair(const Node& node, Diagnostics& diagnostics) {
+  return {.size = *node.get<int>("size"),
+          .rcut = node.get<double>("rcut"),
+          .cusp = node.get<double>("cusp"),
+          .coefficients = read_coefficients(node, diagnostics),
+          .place = node.place()};
+}
+
+JastrowInput<PairCorrelation> read_one_body(const Node& jastrow, const Deck& deck, Diagnostics& diagnostics) {
+  expect_set(jastrow, "source", deck.ions, diagnostics);
+  const bool by_spin = jastrow.get<bool>("spin").value_or(false);
+  JastrowInput<PairCorrelation> input{.place = jastrow.place()};
+  for (const Node& node : jastrow.children) {
+    PairCorrelation& pair = input.correlations.emplace_back(read_pair(node, diagnostics));
+    pair.first = named_group(node, "elementType", deck.ions, diagnostics).value_or(0);
+    if (by_spin) pair.second = named_group(node, "speciesB", deck.electrons, diagnostics);
+    if (by_spin && !node.has("speciesB"))
+      diagnostics.error(node.place(),
+                        "with spin=\"yes\", each correlation needs speciesB, its group of electrons.");
+    if (!by_spin && node.has("speciesB"))
+      diagnostics.doubt(node.place("speciesB"),
+                        "speciesB has no effect unless the one-body <jastrow> has spin=\"yes\".");
+  }
+  return input;
+}
+
+JastrowInput<PairCorrelation> read_two_body(const Node& jastrow, const Deck& deck, Diagnostics& diagnostics) {
+  JastrowInput<PairCorrelation> input{.place = jastrow.place()};
+  for (const Node& node : jastrow.children) {
+    PairCorrelation& pair = input.correlations.emplace_back(read_pair(node, diagnostics));
+    pair.first = named_group(node, "speciesA", deck.electrons, diagnostics).value_or(0);
+    pair.second = named_group(node, "speciesB", deck.electrons, diagnostics);
+  }
+  return input;
+}
+
+JastrowInput<TripletCorrelation> read_three_body(const Node& jastrow, const Deck& deck,
+                                                 Diagnostics& diagnostics) {
+  expect_set(jastrow, "source", deck.ions, diagnostics);
+  JastrowInput<TripletCorrelation> input{.place = jastrow.place()};
+  for (const Node& node : jastrow.children) {
+    const auto electron_group = [&](std::string_view field) {
+      return named_group(node, field, deck.electrons, diagnostics).value_or(0);
+    };
+    input.correlations.push_back(
+        {.species = named_group(node, "ispecies", deck.ions, diagnostics).value_or(0),
+         .electron_groups = {electron_group("especies1"), electron_group("especies2")},
+         .isize = *node.get<int>("isize"),
+         .esize = *node.get<int>("esize"),
+         .rcut = node.get<double>("rcut"),
+         .coefficients = read_coefficients(node, diagnostics),
+         .place = node.place()});
+    if (electron_group("especies") != 0)
+      diagnostics.doubt(node.place("especies"),
+                        "especies has no effect, as in QMCPACK. Write especies1 and especies2.");
+  }
+  return input;
+}
+
+}  // namespace
+
+void read_jastrows(const Node& wavefunction, Deck& deck, Diagnostics& diagnostics) {
+  const Node* overrides = nullptr;
+  for (const Node& node : wavefunction.children) {
+    if (!node.sound) continue;
+    if (node.is("one_body")) deck.one_body.push_back(read_one_body(node, deck, diagnostics));
+    if (node.is("two_body")) deck.two_body.push_back(read_two_body(node, deck, diagnostics));
+    if (node.is("three_body")) deck.three_body.push_back(read_three_body(node, deck, diagnostics));
+    if (node.is("overrides")) overrides = &node;
+  }
+  try {
+    if (overrides != nullptr) deck.parameter_overrides = read_parameter_overrides(*overrides->text("href"));
+  } catch (const InputError& fault) {
+    diagnostics.error(fault);
+  }
+}
+
+}  // namespace splitqmc

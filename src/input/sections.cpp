@@ -1,0 +1,90 @@
+// <qmc> and <loop>.
+#include <fmt/core.h>
+
+#include "input/deck_parts.hpp"
+
+namespace splitqmc {
+namespace {
+
+void read_schedule(const Node& node, SectionInput& section, Diagnostics& diagnostics) {
+  node.read("checkpoint", section.checkpoint);
+  node.read("max_seconds", section.max_seconds);
+  node.read("blocks", section.blocks);
+  node.read("steps", section.steps);
+  node.read("warmupsteps", section.warmup_steps);
+  node.read("substeps", section.substeps);
+  node.read("timestep", section.timestep);
+  node.read("usedrift", section.use_drift);
+  node.read("drift_UNR_a", section.drift_a);
+  node.read("blocks_between_recompute", section.blocks_between_recompute);
+  const std::int64_t steps = section.blocks * section.steps.value_or(1) + section.warmup_steps.value_or(0);
+  if (const double sweeps = static_cast<double>(steps) * section.substeps; sweeps > limits::sweeps)
+    diagnostics.error(
+        section.place,
+        fmt::format("the section has {:.3g} sweeps, and the limit is {:g}. Lower blocks or steps.", sweeps,
+                    limits::sweeps));
+}
+
+void read_population(const Node& node, SectionInput& section) {
+  const auto count = [&](std::string_view field) {
+    const std::optional<std::int64_t> value = node.get<std::int64_t>(field);
+    return value == 0 ? std::nullopt : value;
+  };
+  section.total_walkers = count("total_walkers");
+  section.walkers_per_rank = count("walkers_per_rank");
+  section.walkers = count("walkers");
+  section.target_walkers = count("targetwalkers");
+  section.samples = count("samples");
+  section.samples_per_thread = count("samplesperthread");
+  section.steps_between_samples = count("stepsbetweensamples");
+}
+
+void read_branching(const Node& node, SectionInput& section) {
+  node.read("nonlocalmoves", section.nonlocal_moves);
+  node.read("branching_cutoff_scheme", section.cutoff_scheme);
+  node.read("refenergy_update_scheme", section.reference_scheme);
+  node.read("feedback", section.feedback);
+  node.read("sigmaBound", section.sigma_bound);
+  node.read("energyUpdateInterval", section.energy_update_interval);
+  node.read("debug_disable_branching", section.disable_branching);
+}
+
+SectionInput read_section(const Node& node, const std::vector<DensityInput>& densities, const Deck& deck,
+                          Diagnostics& diagnostics) {
+  enum class Spelling : std::uint8_t { vmc, dmc, vmc_batch, dmc_batch };
+  const Spelling method = node.get<Spelling>("method").value_or(Spelling::vmc);
+  const bool dmc = method == Spelling::dmc || method == Spelling::dmc_batch;
+  const bool batched = method == Spelling::vmc_batch || method == Spelling::dmc_batch;
+  SectionInput section{.method = dmc ? SectionInput::Method::dmc : SectionInput::Method::vmc,
+                       .driver = batched ? ProjectInput::Driver::batched : deck.project.driver,
+                       .densities = densities,
+                       .place = node.place()};
+  read_schedule(node, section, diagnostics);
+  read_population(node, section);
+  read_branching(node, section);
+  add_densities(node, deck.cell, section.densities, diagnostics);
+  return section;
+}
+
+}  // namespace
+
+void read_sections(const Node& simulation, const std::vector<DensityInput>& densities, Deck& deck,
+                   Diagnostics& diagnostics) {
+  for (const Node& node : simulation.children) {
+    if (!node.is("section") && !node.is("loop")) continue;
+    std::vector<SectionInput> body;
+    for (const Node* section : node.is("loop") ? node.all("section") : std::vector{&node})
+      body.push_back(read_section(*section, densities, deck, diagnostics));
+    const int repeats = node.is("loop") && !body.empty() ? node.get<int>("max").value_or(1) : 1;
+    if (deck.project.series + deck.sections.size() + repeats * body.size() > limits::series)
+      return diagnostics.error(
+          node.place(),
+          fmt::format("the series numbers pass the limit of {}. Use fewer sections.", limits::series));
+    for (int repeat = 0; repeat < repeats; ++repeat)
+      deck.sections.insert(deck.sections.end(), body.begin(), body.end());
+  }
+  if (deck.sections.empty() && simulation.sound)
+    diagnostics.error(simulation.place(), "the deck has no <qmc> section to run. Add one.");
+}
+
+}  // namespace splitqmc

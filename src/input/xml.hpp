@@ -1,0 +1,49 @@
+// XML as a plain tree. Parsing expands no entity and opens no other file.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/error.hpp"
+#include "input/limits.hpp"
+
+namespace splitqmc {
+
+struct XmlAttribute {
+  std::string name;
+  std::string value;
+  int line = 0;
+};
+
+struct XmlElement {
+  std::string name;
+  std::vector<XmlAttribute> attributes;  ///< without those of other namespaces, such as a schema's location
+  std::string text;                      ///< all that stands directly inside; a comment counts as a blank
+  std::vector<XmlElement> children;
+  std::shared_ptr<const std::string> file;
+  int line = 0;
+
+  [[nodiscard]] Place place() const { return {*file, line}; }
+  [[nodiscard]] Place place(const XmlAttribute& attribute) const { return {*file, attribute.line}; }
+  /// These three ignore letter case.
+  [[nodiscard]] bool is(std::string_view tag) const;
+  [[nodiscard]] const XmlAttribute* attribute(std::string_view key) const;
+  void set_attribute(std::string_view key, const std::string& value);
+};
+
+/// What a document, with all that it includes, may still use up.
+struct XmlBudget {
+  std::int64_t bytes = limits::file_bytes;
+  int elements = limits::elements;
+};
+
+/// Throws InputError if `bytes` are not well-formed XML within the limits.
+XmlElement parse_xml(std::string_view bytes, const std::string& file, XmlBudget& budget);
+
+/// A whole document, in UTF-8.
+std::string xml_text(const XmlElement& root);
+
+}  // namespace splitqmc
