@@ -1,0 +1,3 @@
+repo:
+  namespace: splitqmc
+  api: v2.0
