@@ -63,14 +63,12 @@ void warn_if_not_lowest(const OrbitalChoice& choice, const std::vector<Band>& so
 
 }  // namespace
 
-OrbitalChoice choose_orbitals(const Deck& deck, const OrbitalSetInput& set,
-                              std::shared_ptr<const EshdfFile> file, int electrons, bool force_complex,
-                              const Log& log) {
+OrbitalChoice choose_bands(const OrbitalSetInput& set, std::shared_ptr<const EshdfFile> file, int electrons,
+                           bool force_complex, const Log& log) {
   primitive_cells(set);  // a singular tilematrix would fail every other check too
   OrbitalChoice choice{.input = set, .file = std::move(file), .orbitals = electrons};
   const EshdfHeader& header = choice.file->header();
   Faults faults;
-  faults.attempt([&] { check_same_crystal(deck, set, header); });
   faults.attempt([&] {
     choice.twist = select_twist(set, header.kpoints);
     choice.complex_orbitals = force_complex || !choice.twist.is_real();
@@ -86,6 +84,18 @@ OrbitalChoice choose_orbitals(const Deck& deck, const OrbitalSetInput& set,
   faults.attempt([&] {
     choice.mesh = spline_mesh(set, header.gvectors, choice.complex_orbitals ? 2 * electrons : electrons);
   });
+  faults.throw_if_any();
+  return choice;
+}
+
+OrbitalChoice choose_orbitals(const Deck& deck, const OrbitalSetInput& set,
+                              std::shared_ptr<const EshdfFile> file, int electrons, bool force_complex,
+                              const Log& log) {
+  primitive_cells(set);
+  OrbitalChoice choice;
+  Faults faults;
+  faults.attempt([&] { check_same_crystal(deck, set, file->header()); });
+  faults.attempt([&] { choice = choose_bands(set, std::move(file), electrons, force_complex, log); });
   faults.throw_if_any();
   return choice;
 }

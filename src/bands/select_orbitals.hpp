@@ -25,6 +25,10 @@ struct OrbitalChoice {
 };
 
 /// `file` is the one that `set` names. Reads no coefficients.
+OrbitalChoice choose_bands(const OrbitalSetInput& set, std::shared_ptr<const EshdfFile> file, int electrons,
+                           bool force_complex, const Log& log);
+
+/// The same, with a check that the file describes the deck's crystal.
 OrbitalChoice choose_orbitals(const Deck& deck, const OrbitalSetInput& set,
                               std::shared_ptr<const EshdfFile> file, int electrons, bool force_complex,
                               const Log& log);

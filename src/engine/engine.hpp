@@ -10,7 +10,7 @@
 #include "core/log.hpp"
 #include "engine/seat.hpp"
 #include "model/model.hpp"
-#include "planner/request.hpp"
+#include "planner/plan.hpp"
 #include "tables/courier.hpp"
 #include "tables/table_report.hpp"
 
@@ -47,6 +47,9 @@ class Engine {
 /// reasons and builds the tables. `seat` is from take_seat(). The model and the communicator must outlive it.
 std::unique_ptr<Engine> make_engine(const Communicator& ranks, const Seat& seat, const Model& model,
                                     const EngineOptions& options, const Log& log);
+
+/// What the planner needs to know of a model.
+Workload workload_of(const Model& model);
 
 /// Collective. For a dry run: logs the plan, or throws as make_engine() would, and builds nothing.
 void check_plan(const Communicator& ranks, const Seat& seat, const Model& model, const EngineOptions& options,

@@ -13,10 +13,11 @@ struct Seat {
   int ordinal = -1;             ///< CUDA's number for that GPU in this process
   std::uint64_t peer_gpus = 0;  ///< bit g: this rank sees GPU g, and it and `gpu` reach each other's memory
   bool mps = false;
-  int ranks_on_gpu = 1;  ///< of the whole job, like ranks_on_node
-  int ranks_on_node = 1;
-  std::int64_t gpu_bytes = 0;   ///< this rank's share of the GPU's free memory
-  std::int64_t host_bytes = 0;  ///< this rank's share of the node's
+  int ranks_on_gpu = 1;  ///< of the whole job
+  int threads = 1;
+  std::int64_t gpu_bytes = 0;     ///< this rank's share of the GPU's free memory
+  std::int64_t host_bytes = 0;    ///< of the node's
+  std::int64_t shared_bytes = 0;  ///< of the node's room for shared windows
 };
 
 /// The ranks of one deck.
@@ -25,5 +26,29 @@ struct Topology {
   bool has_nccl = false;
   bool gpu_aware_mpi = false;
 };
+
+/// An estimate of what a process takes on each GPU that it uses, before it allocates anything.
+constexpr std::int64_t gpu_context_bytes = std::int64_t{400} << 20;
+
+/// Which of `gpus` GPUs the rank at `place` among `ranks` takes. Those that share one are neighbours, so that
+/// their slices are too.
+constexpr int gpu_of_place(int place, int ranks, int gpus) {
+  return ranks <= gpus ? place : place * gpus / ranks;
+}
+
+/// Like nodes, as a user describes them.
+struct Cluster {
+  int nodes = 1;
+  int ranks_per_node = 1;
+  int gpus_per_node = 1;  ///< may be 0
+  std::int64_t gpu_bytes = 0;
+  std::int64_t host_bytes = 0;  ///< of a node; half of it may be shared
+  bool mps = true;
+  bool peer_access = true;  ///< false also where each rank sees only its own GPU
+  bool has_nccl = true;
+  bool gpu_aware_mpi = false;
+};
+
+Topology topology_of(const Cluster& cluster);
 
 }  // namespace splitqmc

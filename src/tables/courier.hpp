@@ -25,8 +25,9 @@ class Courier {
   /// messages between them in the same order; empty ones are skipped. It is ordered with the work of the
   /// courier's device: it sends what earlier work wrote, and later work sees what arrived.
   virtual void exchange(std::span<const Outgoing> outgoing, std::span<const Incoming> incoming) = 0;
-  /// Waits for the device, and throws if an exchange has failed meanwhile.
-  virtual void finish() = 0;
+  /// Waits for the exchanges still under way, and throws if one fails. Waiting for the device instead could
+  /// hang.
+  virtual void finish() {}
   /// The bytes copied so far between the GPU and the host, because MPI takes no device pointers.
   [[nodiscard]] virtual std::int64_t staged_bytes() const { return 0; }
 };

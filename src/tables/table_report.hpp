@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "planner/request.hpp"
+#include "planner/traffic.hpp"
 
 namespace splitqmc {
 
@@ -15,13 +16,6 @@ struct TableReport {
   std::int64_t device_bytes_per_rank = 0;           ///< the largest share
   std::int64_t measured_device_bytes_per_rank = 0;  ///< the largest allocation, as the allocator tells it
   std::int64_t host_bytes_per_rank = 0;             ///< the largest overflow into host memory
-};
-
-/// Bytes between a rank's walkers and the slices of other ranks.
-struct Traffic {
-  std::int64_t to_slices = 0;    ///< points, and rows of the inverses
-  std::int64_t from_slices = 0;  ///< results
-  std::int64_t staged = 0;       ///< copied between GPU and host for MPI, travelling walkers included
 };
 
 }  // namespace splitqmc

@@ -1,0 +1,14 @@
+// For builds without NCCL, where the planner never chooses it.
+#include "core/error.hpp"
+#include "cuda/transport/transport.hpp"
+
+namespace splitqmc {
+
+bool has_nccl() { return false; }
+
+std::unique_ptr<Courier> make_nccl_courier(const Communicator& /*ranks*/, Device& /*gpu*/,
+                                           bool /*ranks_share_gpus*/) {
+  throw InputError("This build has no NCCL. Install it and build again, or use --transport mpi.");
+}
+
+}  // namespace splitqmc

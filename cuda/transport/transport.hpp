@@ -1,0 +1,36 @@
+// What split tables need from CUDA and NCCL. This header needs neither.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "parallel/communicator.hpp"
+#include "tables/courier.hpp"
+#include "tables/gpu_memory.hpp"
+
+struct CUstream_st;
+
+namespace splitqmc {
+
+/// By CUDA ordinal; none without a GPU or its driver. Takes no memory on any of them.
+std::vector<GpuUuid> visible_gpus();
+/// The calling thread's.
+int current_gpu();
+void set_current_gpu(int ordinal);
+/// Whether each can address the other's memory.
+bool gpus_are_peers(int first, int second);
+/// Whether this process shares the GPU through MPS. One that cannot reach the daemon silently runs without
+/// it.
+bool gpu_under_mps(int ordinal);
+
+std::unique_ptr<GpuMemory> make_gpu_memory(int ordinal);
+
+/// Later work on `follower` starts only after the work queued so far on `leader`. Both are on GPU `ordinal`.
+void follow_stream(int ordinal, CUstream_st* follower, CUstream_st* leader);
+
+bool has_nccl();
+/// Collective. NCCL refuses ranks that share a GPU unless they are told to pose as separate hosts.
+std::unique_ptr<Courier> make_nccl_courier(const Communicator& ranks, Device& gpu, bool ranks_share_gpus);
+
+}  // namespace splitqmc

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+namespace splitqmc {
+
+/// What this node can still give, within the limits of the job's control groups. Tests pass their own `root`.
+std::int64_t free_host_bytes(const std::filesystem::path& root = "/");
+
+}  // namespace splitqmc

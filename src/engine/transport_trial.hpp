@@ -1,0 +1,27 @@
+// Checks and times one placement of a synthetic table, with calls like those of a run of 1728 electrons.
+#pragma once
+
+#include <cstdint>
+
+#include "parallel/communicator.hpp"
+#include "planner/plan.hpp"
+
+namespace splitqmc {
+
+struct TransportTrial {
+  Plan plan;
+  double error = 0;                  ///< the largest on any rank, against exact values of about 1
+  double move_seconds = 0;           ///< for one electron of each of a rank's walkers; the slowest rank's
+  double projection_seconds = 0;     ///< for the non-local points of one spin
+  double read_bytes_per_second = 0;  ///< of coefficients, for one rank's moves
+  Traffic traffic;
+
+  /// Above the error of the coarsest spline that is tried, and far below that of a misplaced column.
+  [[nodiscard]] bool passed() const { return error < 2e-3; }
+};
+
+/// Collective. Throws as make_plan() does if the request cannot be obeyed.
+TransportTrial try_transport(const Communicator& ranks, const Topology& topology, const Request& request,
+                             std::int64_t table_bytes, int walkers_per_rank);
+
+}  // namespace splitqmc

@@ -1,0 +1,13 @@
+// The library's two ways to name orbitals, as the sets that tables are built from.
+#pragma once
+
+#include "orbitals/orbital_set.hpp"
+#include "splitqmc/spline_table.hpp"
+
+namespace splitqmc {
+
+/// Both throw InputError.
+OrbitalSet orbital_set_of(const SplineTable::EshdfOrbitals& orbitals, Precision precision);
+OrbitalSet orbital_set_of(const SplineTable::GridOrbitals& orbitals, Precision precision);
+
+}  // namespace splitqmc

@@ -1,0 +1,37 @@
+// The bytes that a call on a split table moves.
+#pragma once
+
+#include <cstdint>
+
+#include "orbitals/table_calls.hpp"
+
+namespace splitqmc {
+
+/// Between a rank's walkers and the slices of other ranks.
+struct Traffic {
+  std::int64_t to_slices = 0;    ///< points, and rows of the inverses
+  std::int64_t from_slices = 0;  ///< results
+  std::int64_t staged = 0;       ///< copied between GPU and host for MPI, travelling walkers included
+
+  friend Traffic operator+(Traffic a, Traffic b) {
+    return {a.to_slices + b.to_slices, a.from_slices + b.from_slices, a.staged + b.staged};
+  }
+};
+
+/// What the other members of a group hold of one table.
+struct ForeignSlices {
+  std::int64_t holders = 0;
+  std::int64_t row_bytes = 0;
+
+  static ForeignSlices of(const TableShape& shape, int place, int members);
+
+  [[nodiscard]] Traffic evaluation(std::int64_t points, Derivatives derivatives) const {
+    return {holders * points * std::int64_t{sizeof(Vec3d)}, points * components_of(derivatives) * row_bytes};
+  }
+  [[nodiscard]] Traffic projection(std::int64_t rows, std::int64_t points) const {
+    return {rows * row_bytes + holders * points * std::int64_t{sizeof(Vec3d) + sizeof(int)},
+            holders * points * std::int64_t{sizeof(double)}};
+  }
+};
+
+}  // namespace splitqmc

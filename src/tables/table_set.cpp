@@ -1,0 +1,320 @@
+#include "tables/table_set.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "orbitals/local_table.hpp"
+#include "orbitals/slice_builder.hpp"
+#include "tables/counted_table.hpp"
+#include "tables/exchange_table.hpp"
+#include "tables/gather.hpp"
+#include "tables/lane_table.hpp"
+#include "tables/table_file.hpp"
+
+namespace splitqmc {
+namespace {
+
+int group_of(const Plan& plan, int rank) {
+  const auto holds = [&](const Group& group) { return std::ranges::binary_search(group, rank); };
+  return static_cast<int>(std::ranges::find_if(plan.groups, holds) - plan.groups.begin());
+}
+
+Slice slice_at(void* data, const TableShape& shape, PairRange pairs) {
+  return {data, pairs.count == 0 ? 0 : slice_row_stride(pairs.count, shape.precision), pairs.first,
+          pairs.count};
+}
+
+std::vector<Slice> without_empty(std::vector<Slice> slices) {
+  std::erase_if(slices, [](const Slice& slice) { return slice.pairs == 0; });
+  return slices;
+}
+
+HostRows rows_at(std::byte* data, const TableShape& shape, PairRange pairs) {
+  return {data, shape.grid_rows(), bytes_of(shape, pairs) / shape.grid_rows(), 2 * bytes_of(shape.precision)};
+}
+
+/// Each of `ranks` takes some rows, which also spreads the pages over their NUMA domains.
+void clear_padding(const HostRows& table, int pairs, int rank, int ranks) {
+  const std::int64_t used = std::int64_t{pairs} * table.pair_bytes;
+  for (std::int64_t row = table.rows * rank / ranks; row < table.rows * (rank + 1) / ranks; ++row) {
+    std::memset(table.data + row * table.row_bytes + used, 0, table.row_bytes - used);
+  }
+}
+
+}  // namespace
+
+/// Places one orbital set after another. Every method is collective over the deck's ranks.
+class TableSet::Builder {
+ public:
+  Builder(TableSet& owner, const Plan& plan, bool lane_per_slice, const Log& log)
+      : owner_(owner),
+        ranks_(owner.ranks_),
+        device_(*owner.site_.device),
+        gpu_(owner.site_.gpu),
+        plan_(plan),
+        lane_per_slice_(lane_per_slice),
+        log_(log),
+        group_index_(group_of(plan, ranks_.rank())),
+        group_(ranks_.split(group_index_)),
+        node_(ranks_.split(owner.site_.node)) {}
+
+  [[nodiscard]] const Communicator& group() const { return group_; }
+  [[nodiscard]] std::int64_t measured_bytes() const { return measured_; }
+
+  std::unique_ptr<OrbitalTable> build(const OrbitalSet& set, Share share, const std::string& file) {
+    set_ = &set;
+    const std::string fingerprint = look_for(file);
+    const Slice on_device = place_on_device(share.device);
+    const Slice on_host = plan_.transport == Transport::none ? place_common_host_part(share.host)
+                                                             : place_own_host_part(share.host);
+    std::vector<Slice> slices = without_empty({on_device, on_host});
+    if (!file.empty() && saved_file_.empty()) {
+      ranks_.together([&] {
+        if (group_index_ == 0) save_table(group_, device_, file, set.shape, fingerprint, slices);
+      });
+      log_.info(fmt::format("  Saved the table to {}", file));
+    }
+
+    if (plan_.transport == Transport::none) {
+      return ranks_.together(
+          [&] { return std::make_unique<LocalTable>(device_, set.shape, std::move(slices)); });
+    }
+    return std::make_unique<CountedTable>(
+        plan_.transport == Transport::ipc ? open_group(share, on_device, on_host) : join_exchange(slices),
+        ForeignSlices::of(set.shape, group_.rank(), group_.size()), owner_.traffic_);
+  }
+
+ private:
+  /// Decides whether the set is read from `file`. Returns its fingerprint.
+  std::string look_for(const std::string& file) {
+    saved_file_.clear();
+    if (file.empty()) return {};
+    std::string fingerprint;
+    SavedTable found = SavedTable::absent;
+    ranks_.on_root([&] {
+      fingerprint = table_fingerprint(*set_);
+      found = inspect_table_file(file, set_->shape, fingerprint);
+    });
+    ranks_.broadcast(found);
+    if (found == SavedTable::stale)
+      log_.warn(fmt::format("{} was made from other inputs, and is replaced.", file));
+    if (found == SavedTable::current) {
+      log_.info(fmt::format("  Reading the table from {}", file));
+      saved_file_ = file;
+    }
+    // The first group's root need not be the deck's.
+    ranks_.broadcast(fingerprint);
+    return fingerprint;
+  }
+
+  /// Local. Fills some of the columns of `whole`.
+  void fill(const Slice& whole, PairRange pairs) const {
+    if (pairs.count == 0) return;
+    const std::int64_t offset =
+        std::int64_t{2} * (pairs.first - whole.first_pair) * bytes_of(set_->shape.precision);
+    const Slice part{static_cast<std::byte*>(whole.coefficients) + offset, whole.row_stride, pairs.first,
+                     pairs.count};
+    if (saved_file_.empty()) {
+      build_slice(device_, *set_, part);
+    } else {
+      load_slice(device_, saved_file_, set_->shape, part);
+    }
+  }
+
+  /// Local.
+  void* allocate_on_device(std::size_t bytes) {
+    if (plan_.transport != Transport::ipc)
+      return owner_.shared_.keep(device_.allocate(bytes, Memory::device));
+    ExportedMemory exported = gpu_->allocate_exported(bytes);
+    handle_ = exported.handle;
+    return owner_.shared_.keep(std::move(exported.allocation));
+  }
+
+  Slice place_on_device(PairRange pairs) {
+    const std::int64_t bytes = bytes_of(set_->shape, pairs);
+    Slice slice = slice_at(nullptr, set_->shape, pairs);
+    // A node's ranks allocate in turn, so that the fall in a GPU's free memory is one rank's doing.
+    const int turns = gpu_ == nullptr ? 1 : ranks_.max(node_.size());
+    for (int turn = 0; turn < turns; ++turn) {
+      ranks_.together([&] {
+        if (bytes == 0 || node_.rank() % turns != turn) return;
+        const std::int64_t before = gpu_ == nullptr ? bytes : gpu_->free_bytes();
+        slice.coefficients = allocate_on_device(bytes);
+        measured_ += before - (gpu_ == nullptr ? 0 : gpu_->free_bytes());
+      });
+    }
+    ranks_.together([&] {
+      if (bytes > 0) device_.zero(slice.coefficients, bytes);
+      fill(slice, pairs);
+    });
+    return slice;
+  }
+
+  /// Local. The device's address for a part of a window.
+  void* reach(std::span<std::byte> part) {
+    if (gpu_ == nullptr || part.empty()) return part.data();
+    return owner_.borrowed_.emplace_back(gpu_->map_host(part.data(), part.size())).get();
+  }
+
+  struct HostMemory {
+    std::byte* data = nullptr;
+    void* for_device = nullptr;
+  };
+
+  /// Memory that the ranks of `sharers` can all read, if there are several: each one's own, or only the
+  /// root's.
+  HostMemory allocate_on_host(const Communicator& sharers, std::int64_t bytes, int holder) {
+    window_.assign(sharers.size(), {});
+    if (sharers.size() > 1 && sharers.any(bytes > 0)) {
+      window_ = owner_.shared_.add_window(sharers, sharers.rank() == holder ? bytes : 0);
+    }
+    return ranks_.together([&]() -> HostMemory {
+      if (sharers.size() > 1 || bytes == 0) return {window_[holder].data(), reach(window_[holder])};
+      void* data = owner_.shared_.keep(device_.allocate(bytes, Memory::pinned));
+      return {static_cast<std::byte*>(data), data};
+    });
+  }
+
+  Slice place_own_host_part(PairRange pairs) {
+    const Communicator sharers = plan_.transport == Transport::ipc ? group_ : Communicator::self();
+    const HostMemory memory = allocate_on_host(sharers, bytes_of(set_->shape, pairs), sharers.rank());
+    const Slice slice = slice_at(memory.for_device, set_->shape, pairs);
+    ranks_.together([&] {
+      if (pairs.count > 0) clear_padding(rows_at(memory.data, set_->shape, pairs), pairs.count, 0, 1);
+      fill(slice, pairs);
+    });
+    owner_.shared_.publish();
+    return slice;
+  }
+
+  /// Every rank needs the same pairs. All build a few, and the copies, one for each node if possible, swap
+  /// them.
+  Slice place_common_host_part(PairRange pairs) {
+    if (pairs.count == 0) return {};
+    const Communicator sharers = plan_.shared_window ? node_ : Communicator::self();
+    const Communicator roots = ranks_.split(sharers.is_root() ? 0 : 1);
+    const HostMemory memory = allocate_on_host(sharers, bytes_of(set_->shape, pairs), 0);
+    const Slice slice = slice_at(memory.for_device, set_->shape, pairs);
+    const HostRows rows = rows_at(memory.data, set_->shape, pairs);
+
+    // A file is in the order of the rows, so one reader of all columns beats many readers of a few.
+    const bool building = saved_file_.empty();
+    PairRange ours = building ? part_of(pairs, roots.rank(), roots.size()) : pairs;
+    sharers.broadcast(ours);
+    ranks_.together([&] {
+      clear_padding(rows, pairs.count, sharers.rank(), sharers.size());
+      if (building || sharers.is_root())
+        fill(slice, building ? part_of(ours, sharers.rank(), sharers.size()) : ours);
+    });
+    owner_.shared_.publish();
+    if (building && sharers.is_root()) {
+      gather_columns(roots, rows, {ours.first - pairs.first, ours.count});
+      roots.broadcast_bytes({rows.data, static_cast<std::size_t>(rows.rows * rows.row_bytes)});
+    }
+    owner_.shared_.publish();
+    return slice;
+  }
+
+  std::unique_ptr<OrbitalTable> join_exchange(const std::vector<Slice>& slices) {
+    return ranks_.together([&] {
+      return make_exchange_table(device_, set_->shape, slices,
+                                 {group_, plan_.groups[group_index_], owner_.site_.courier});
+    });
+  }
+
+  /// Local. The queue for a slice of another member, which lies on the GPU `ordinal`.
+  Device* lane_for(int member, int ordinal) {
+    if (ordinal == gpu_->ordinal() && !lane_per_slice_) return &device_;
+    std::unique_ptr<Device>& lane = owner_.lanes_[lane_per_slice_ ? member : ordinal];
+    if (!lane) lane = gpu_->make_device(ordinal);
+    return lane.get();
+  }
+
+  /// Local. With no pairs on its GPU a member exports nothing, and its host part is read by our own.
+  Lane open_member(int member, Share share, const MemoryHandle& handle) {
+    void* on_device = nullptr;
+    int ordinal = gpu_->ordinal();
+    if (share.device.count > 0) {
+      ImportedMemory imported = gpu_->open(handle);
+      ordinal = imported.ordinal;
+      on_device = owner_.borrowed_.emplace_back(std::move(imported.allocation)).get();
+    }
+    return {share.device.count > 0 ? lane_for(member, ordinal) : &device_,
+            without_empty({slice_at(on_device, set_->shape, share.device),
+                           slice_at(reach(window_[member]), set_->shape, share.host)})};
+  }
+
+  std::unique_ptr<OrbitalTable> open_group(Share share, const Slice& on_device, const Slice& on_host) {
+    const std::vector<Share> shares = group_.all_gather(share);
+    const std::vector<MemoryHandle> handles = group_.all_gather(handle_);
+    return ranks_.together([&] {
+      std::vector<Lane> lanes;
+      for (int member = 0; member < group_.size(); ++member) {
+        Lane lane = member == group_.rank() ? Lane{&device_, without_empty({on_device, on_host})}
+                                            : open_member(member, shares[member], handles[member]);
+        if (!lanes.empty() && lanes.back().device == lane.device) {
+          lanes.back().slices.insert(lanes.back().slices.end(), lane.slices.begin(), lane.slices.end());
+        } else if (!lane.slices.empty()) {
+          lanes.push_back(std::move(lane));
+        }
+      }
+      return make_lane_table(device_, set_->shape, std::move(lanes));
+    });
+  }
+
+  TableSet& owner_;
+  const Communicator& ranks_;
+  Device& device_;
+  GpuMemory* gpu_;
+  const Plan& plan_;
+  bool lane_per_slice_;
+  const Log& log_;
+  int group_index_;
+  Communicator group_;
+  Communicator node_;
+  std::int64_t measured_ = 0;
+
+  // Of the set being placed.
+  const OrbitalSet* set_ = nullptr;
+  std::string saved_file_;  ///< empty if it is to be built
+  MemoryHandle handle_;
+  std::vector<std::span<std::byte>> window_;
+};
+
+TableSet::TableSet(const Communicator& ranks, const Site& site, const Plan& plan,
+                   std::span<const OrbitalSet> sets, const TableOptions& options, const Log& log)
+    : ranks_(ranks), site_(site), shared_(ranks) {
+  Builder builder(*this, plan, options.lane_per_slice, log);
+  std::vector<TableShape> shapes;
+  for (const OrbitalSet& set : sets) shapes.push_back(set.shape);
+  const std::vector<Share> shares =
+      shares_of(shapes, builder.group().rank(), builder.group().size(), plan.device_budget);
+  for (std::size_t i = 0; i < sets.size(); ++i) {
+    tables_.push_back(builder.build(sets[i], shares[i], options.files.empty() ? "" : options.files[i]));
+  }
+  const bool whole_on_cpu = plan.back_end == BackEnd::cpu && plan.transport == Transport::none;
+  report_ = {plan.table_bytes,
+             plan.slices,
+             plan.transport,
+             plan.device_bytes_per_rank,
+             whole_on_cpu ? plan.table_bytes : ranks.max(builder.measured_bytes()),
+             plan.host_bytes_per_rank};
+}
+
+std::vector<OrbitalTable*> TableSet::tables() const {
+  std::vector<OrbitalTable*> tables;
+  tables.reserve(tables_.size());
+  for (const auto& table : tables_) tables.push_back(table.get());
+  return tables;
+}
+
+Traffic TableSet::take_traffic() {
+  const std::int64_t staged = site_.courier->staged_bytes();
+  traffic_.staged = staged - std::exchange(staged_before_, staged);
+  return ranks_.sum(std::exchange(traffic_, {}));
+}
+
+}  // namespace splitqmc

@@ -1,0 +1,65 @@
+// Builds a deck's orbital tables where the plan puts them, and owns them.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/log.hpp"
+#include "orbitals/orbital_table.hpp"
+#include "parallel/communicator.hpp"
+#include "planner/plan.hpp"
+#include "planner/shares.hpp"
+#include "tables/courier.hpp"
+#include "tables/gpu_memory.hpp"
+#include "tables/shared_memory.hpp"
+#include "tables/table_report.hpp"
+
+namespace splitqmc {
+
+/// What a rank works with. All of it must outlive the tables.
+struct Site {
+  Device* device = nullptr;
+  GpuMemory* gpu = nullptr;  ///< null on the CPU back end
+  Courier* courier = nullptr;
+  int node = 0;
+};
+
+struct TableOptions {
+  std::vector<std::string> files;  ///< none, or for each set the file that it is read from or saved to
+  /// Makes ipc treat every other rank's slice as if another GPU held it, to try that path on one GPU.
+  bool lane_per_slice = false;
+};
+
+/// Making and destroying it are collective. If the constructor throws, it throws on all ranks.
+class TableSet {
+ public:
+  TableSet(const Communicator& ranks, const Site& site, const Plan& plan, std::span<const OrbitalSet> sets,
+           const TableOptions& options, const Log& log);
+
+  /// One for each set.
+  [[nodiscard]] std::vector<OrbitalTable*> tables() const;
+  [[nodiscard]] const TableReport& report() const { return report_; }
+  /// Collective. Summed over the ranks, since the last call.
+  [[nodiscard]] Traffic take_traffic();
+
+ private:
+  class Builder;
+
+  Communicator ranks_;
+  Site site_;
+  TableReport report_;
+  Traffic traffic_;
+  std::int64_t staged_before_ = 0;
+
+  // Destroyed from the last to the first: stop using the others' memory, close it, and only then free our
+  // own.
+  SharedMemory shared_;
+  std::vector<Allocation> borrowed_;
+  std::map<int, std::unique_ptr<Device>> lanes_;
+  std::vector<std::unique_ptr<OrbitalTable>> tables_;
+};
+
+}  // namespace splitqmc
