@@ -19,6 +19,8 @@ if(SPLITQMC_CUDA)
       set(CMAKE_CUDA_ARCHITECTURES 80 90)
     endif()
     enable_language(CUDA)
+    set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows of it only from 3.25.2
+    set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
     find_package(CUDAToolkit 12.3 REQUIRED)
     set(SPLITQMC_HAVE_CUDA ON)
   elseif(NOT SPLITQMC_CUDA STREQUAL "AUTO")

@@ -77,6 +77,18 @@ struct Neighbours {
     return distance_sq < reach.cutoff_sq && j != skip;
   }
 
+  /// Calls use(j, displacement, distance).
+  template <class Use>
+  SPLITQMC_KERNEL void visit(int j, const Use& use) const {
+    const Vec3<T> d = displacement(j);
+    use(j, d, length(d));
+  }
+  template <class Use>
+  SPLITQMC_KERNEL void visit_if_included(int j, const Use& use) const {
+    const Vec3<T> d = displacement(j);
+    if (includes(j, norm_sq(d))) use(j, d, length(d));
+  }
+
   /// The first neighbour from `from` on, or `last`.
   [[nodiscard]] SPLITQMC_HD int next(int from) const {
     while (from < last && !includes(from, norm_sq(displacement(from)))) ++from;

@@ -1,0 +1,131 @@
+#include <cstdlib>
+#include <optional>
+#include <string_view>
+
+#include "cuda/gpu_backend.hpp"
+#include "cuda/gpu_memory.hpp"
+#include "cuda/kernels.hpp"
+#include "cuda/matrix_products.hpp"
+#include "cuda/owners.hpp"
+
+namespace splitqmc {
+namespace {
+
+bool batched_copies_wanted() {
+  const char* setting = std::getenv("SPLITQMC_BATCH_D2D_MEMCOPIES");  // NOLINT(concurrency-mt-unsafe)
+  return setting == nullptr || std::string_view(setting) != "0";
+}
+
+class GpuDevice final : public Device {
+ public:
+  GpuDevice(int ordinal, std::optional<cudaStream_t> stream) : ordinal_(ordinal) {
+    const GpuScope scope(ordinal_);
+    if (!stream) owned_stream_ = make_stream();
+    stream_ = stream.value_or(owned_stream_.get());
+    progress_ = make_event();
+  }
+
+  [[nodiscard]] int ordinal() const { return ordinal_; }
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] bool is_gpu() const override { return true; }
+
+  [[nodiscard]] Allocation allocate(std::size_t bytes, Memory memory) override {
+    return allocate_on_gpu(ordinal_, bytes, memory);
+  }
+  void wait() override {
+    const GpuScope scope(ordinal_);
+    check_cuda(cudaStreamSynchronize(stream_), "queued work");
+  }
+  void follow(Device& other) override {
+    cudaEvent_t progress = dynamic_cast<GpuDevice&>(other).mark_progress();
+    const GpuScope scope(ordinal_);
+    check_cuda(cudaStreamWaitEvent(stream_, progress), "cudaStreamWaitEvent");
+  }
+
+  void zero(void* data, std::size_t bytes) override {
+    const GpuScope scope(ordinal_);
+    if (bytes > 0) check_cuda(cudaMemsetAsync(data, 0, bytes, stream_), "cudaMemsetAsync");
+  }
+  void copy(const Copy& copy) override {
+    const GpuScope scope(ordinal_);
+    if (copy.bytes > 0)
+      check_cuda(cudaMemcpyAsync(copy.to, copy.from, copy.bytes, cudaMemcpyDefault, stream_), "a copy");
+  }
+  void copy_batch(std::span<const Copy> copies) override {
+    const GpuScope scope(ordinal_);
+    if (batched_copies_) return launch_copies(stream_, copies);
+    for (const Copy& one : copies) copy(one);
+  }
+  void copy_rows(const RowCopy& copy) override {
+    const GpuScope scope(ordinal_);
+    launch_row_copy(stream_, copy);
+  }
+
+  void multiply(const MatrixProduct& product) override {
+    if (product.rows == 0 || product.columns == 0 || product.count == 0) return;
+    const GpuScope scope(ordinal_);
+    if (!products_) products_.emplace(stream_);  // it costs time and memory that most streams never need
+    products_->launch(product);
+  }
+  void exclusive_scan(int* data, std::int64_t count) override {
+    const GpuScope scope(ordinal_);
+    launch_exclusive_scan(queue(), data, count);
+  }
+  void add(const double* terms, double* sums, std::int64_t count) override {
+    const GpuScope scope(ordinal_);
+    launch_add(stream_, terms, sums, count);
+  }
+
+  void store_columns(const ColumnStore& store) override {
+    const GpuScope scope(ordinal_);
+    launch_column_store(stream_, store);
+  }
+  void evaluate(const TableView& table, std::span<const Slice> slices,
+                const Evaluation& evaluation) override {
+    const GpuScope scope(ordinal_);
+    launch_evaluation(stream_, table, slices, evaluation);
+  }
+  void project(const TableView& table, std::span<const Slice> slices, const Rows& rows,
+               const Projection& projection) override {
+    const GpuScope scope(ordinal_);
+    launch_projection(queue(), table, slices, rows, projection);
+  }
+
+ private:
+  GpuQueue queue() { return {stream_, library_scratch_, sort_scratch_}; }
+
+  cudaEvent_t mark_progress() {
+    const GpuScope scope(ordinal_);
+    check_cuda(cudaEventRecord(progress_.get(), stream_), "cudaEventRecord");
+    return progress_.get();
+  }
+
+  int ordinal_;
+  OwnedStream owned_stream_;
+  cudaStream_t stream_ = nullptr;
+  OwnedEvent progress_;
+  bool batched_copies_ = batched_copies_wanted();
+  std::optional<MatrixProducts> products_;
+  Buffer<std::byte> library_scratch_{*this};
+  Buffer<std::uint32_t> sort_scratch_{*this};
+};
+
+}  // namespace
+
+int gpu_count() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
+  static_cast<void>(cudaGetLastError());
+  return 0;
+}
+
+std::unique_ptr<Device> make_gpu_device(int ordinal) {
+  return std::make_unique<GpuDevice>(ordinal, std::nullopt);
+}
+std::unique_ptr<Device> make_gpu_device(int ordinal, CUstream_st* stream) {
+  return std::make_unique<GpuDevice>(ordinal, stream);
+}
+CUstream_st* stream_of(Device& gpu) { return dynamic_cast<GpuDevice&>(gpu).stream(); }
+int ordinal_of(Device& gpu) { return dynamic_cast<GpuDevice&>(gpu).ordinal(); }
+
+}  // namespace splitqmc

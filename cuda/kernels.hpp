@@ -1,0 +1,32 @@
+// The kernels behind a GPU's Device, which says what each does. They launch on the current GPU.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "device/buffer.hpp"
+
+namespace splitqmc {
+
+/// A stream, and scratch memory that work on it may use until its next call.
+struct GpuQueue {
+  cudaStream_t stream;
+  Buffer<std::byte>& library_scratch;
+  Buffer<std::uint32_t>& sort_scratch;
+};
+
+void launch_copies(cudaStream_t stream, std::span<const Copy> copies);
+void launch_row_copy(cudaStream_t stream, const RowCopy& copy);
+void launch_add(cudaStream_t stream, const double* terms, double* sums, std::int64_t count);
+void launch_column_store(cudaStream_t stream, const ColumnStore& store);
+
+void launch_exclusive_scan(const GpuQueue& queue, int* data, std::int64_t count);
+/// The numbers of the points in order of their locality_key(), in the sort scratch.
+const std::uint32_t* launch_locality_sort(const GpuQueue& queue, const TableView& table, const Vec3d* points,
+                                          std::int64_t count);
+
+void launch_evaluation(cudaStream_t stream, const TableView& table, std::span<const Slice> slices,
+                       const Evaluation& evaluation);
+void launch_projection(const GpuQueue& queue, const TableView& table, std::span<const Slice> slices,
+                       const Rows& rows, const Projection& projection);
+
+}  // namespace splitqmc

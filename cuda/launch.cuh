@@ -1,0 +1,42 @@
+// Checked kernel launches, on the current GPU.
+#pragma once
+
+#include <cstdint>
+
+#include "cuda/check.hpp"
+
+namespace splitqmc {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned whole_warp = 0xffffffffU;
+
+constexpr unsigned blocks_for(std::int64_t items, int in_block) {
+  return static_cast<unsigned>((items + in_block - 1) / in_block);
+}
+
+__device__ inline std::int64_t thread_in_grid() {
+  return std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+/// An empty grid is no error.
+template <class... Parameters, class... Arguments>
+void launch(void (*kernel)(Parameters...), dim3 grid, int threads, cudaStream_t stream,
+            const Arguments&... arguments) {
+  if (grid.x == 0 || grid.y == 0) return;
+  kernel<<<grid, threads, 0, stream>>>(arguments...);
+  check_cuda(cudaGetLastError(), "a kernel launch");
+}
+
+template <class Work>
+__global__ void for_each_kernel(std::int64_t count, const __grid_constant__ Work work) {
+  if (const std::int64_t i = thread_in_grid(); i < count) work(i);
+}
+
+/// work(i) on a thread each.
+template <class Work>
+void launch_each(std::int64_t count, cudaStream_t stream, const Work& work) {
+  constexpr int threads = 128;
+  launch(for_each_kernel<Work>, blocks_for(count, threads), threads, stream, count, work);
+}
+
+}  // namespace splitqmc

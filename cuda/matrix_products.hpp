@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <memory>
+
+#include "device/device.hpp"
+
+struct cublasContext;
+
+namespace splitqmc {
+
+/// cuBLAS on one stream of the current GPU, at full precision.
+class MatrixProducts {
+ public:
+  explicit MatrixProducts(cudaStream_t stream);
+  void launch(const MatrixProduct& product);
+
+ private:
+  struct Release {
+    void operator()(cublasContext* handle) const;
+  };
+  std::unique_ptr<cublasContext, Release> handle_;
+};
+
+}  // namespace splitqmc

@@ -1,0 +1,29 @@
+// Owners of CUDA streams and events. Each belongs to the GPU that is current when it is made.
+#pragma once
+
+#include <memory>
+
+#include "cuda/check.hpp"
+
+namespace splitqmc {
+
+struct CudaRelease {
+  void operator()(cudaStream_t stream) const { report_cuda(cudaStreamDestroy(stream), "cudaStreamDestroy"); }
+  void operator()(cudaEvent_t event) const { report_cuda(cudaEventDestroy(event), "cudaEventDestroy"); }
+};
+using OwnedStream = std::unique_ptr<CUstream_st, CudaRelease>;
+using OwnedEvent = std::unique_ptr<CUevent_st, CudaRelease>;
+
+inline OwnedStream make_stream() {
+  cudaStream_t stream = nullptr;
+  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "cudaStreamCreate");
+  return OwnedStream(stream);
+}
+
+inline OwnedEvent make_event(unsigned flags = cudaEventDisableTiming) {
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&event, flags), "cudaEventCreate");
+  return OwnedEvent(event);
+}
+
+}  // namespace splitqmc
