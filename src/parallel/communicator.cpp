@@ -59,7 +59,7 @@ std::pair<FailureKind, std::string> describe(const std::exception_ptr& failure) 
   } catch (const OutOfMemory& error) {
     return {FailureKind::memory, error.what()};
   } catch (const std::bad_alloc&) {
-    return {FailureKind::memory, "the host ran out of memory; use fewer walkers, or fewer ranks on a node"};
+    return {FailureKind::memory, host_memory_message};
   } catch (const std::exception& error) {
     return {FailureKind::other, error.what()};
   } catch (...) {
@@ -172,6 +172,13 @@ std::size_t Communicator::total(std::span<const int> counts) {
   return static_cast<std::size_t>(sum);
 }
 
+std::vector<int> Communicator::offsets_of(std::span<const int> counts) {
+  total(counts);  // every rank refuses an overflow, not the root alone
+  std::vector<int> offsets(counts.size());
+  std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
+  return offsets;
+}
+
 void Communicator::all_gather_bytes(const void* mine, std::size_t bytes, void* all) const {
   const auto count = static_cast<int>(bytes);
   check_mpi(MPI_Allgather(mine, count, MPI_BYTE, all, count, MPI_BYTE, handle()), "MPI_Allgather");
@@ -179,9 +186,7 @@ void Communicator::all_gather_bytes(const void* mine, std::size_t bytes, void* a
 
 void Communicator::gather_items(const void* mine, std::size_t item_bytes, std::span<const int> counts,
                                 void* all, std::optional<int> root) const {
-  total(counts);  // every rank refuses an overflow, not the root alone
-  std::vector<int> offsets(counts.size());
-  std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
+  const std::vector<int> offsets = offsets_of(counts);
   const ItemType item(item_bytes);
   const int count = counts[static_cast<std::size_t>(rank_)];
   if (root) {
@@ -193,6 +198,15 @@ void Communicator::gather_items(const void* mine, std::size_t item_bytes, std::s
         MPI_Allgatherv(mine, count, item.get(), all, counts.data(), offsets.data(), item.get(), handle()),
         "MPI_Allgatherv");
   }
+}
+
+void Communicator::scatter_items(const void* all, std::size_t item_bytes, std::span<const int> counts,
+                                 void* mine, int root) const {
+  const std::vector<int> offsets = offsets_of(counts);
+  const ItemType item(item_bytes);
+  const int count = counts[static_cast<std::size_t>(rank_)];
+  check_mpi(MPI_Scatterv(all, counts.data(), offsets.data(), item.get(), mine, count, item.get(), root, handle()),
+            "MPI_Scatterv");
 }
 
 void Communicator::share_failure(const std::exception_ptr& failure) const {

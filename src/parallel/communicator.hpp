@@ -19,6 +19,10 @@ namespace splitqmc {
 /// Throws an Error that names `call`, unless `status` is MPI_SUCCESS.
 void check_mpi(int status, const char* call);
 
+/// What std::bad_alloc is reported as.
+inline constexpr const char* host_memory_message =
+    "the host ran out of memory; use fewer walkers, or fewer ranks on a node";
+
 /// Starts MPI unless it is running, and ends it if it started it. Only the main thread may call MPI.
 class MpiSession {
  public:
@@ -102,6 +106,14 @@ class Communicator {
     return values;
   }
 
+  /// The reverse of gather_v(): `all` is read on `root` alone, and `counts` on every rank.
+  template <Plain T>
+  [[nodiscard]] std::vector<T> scatter_v(std::span<const T> all, std::span<const int> counts, int root = 0) const {
+    std::vector<T> mine(static_cast<std::size_t>(counts[static_cast<std::size_t>(rank_)]));
+    scatter_items(all.data(), sizeof(T), counts, mine.data(), root);
+    return mine;
+  }
+
   /// These combine in the order of the ranks, so all get the same bits in every run.
   template <Plain T>
   [[nodiscard]] T sum(const T& value) const {
@@ -151,6 +163,7 @@ class Communicator {
   Communicator() = default;
   static Communicator adopt(MPI_Comm ranks);
   static std::size_t total(std::span<const int> counts);
+  static std::vector<int> offsets_of(std::span<const int> counts);
 
   template <class Container>
   void broadcast_container(Container& values, int root) const {
@@ -169,6 +182,8 @@ class Communicator {
   void all_gather_bytes(const void* mine, std::size_t bytes, void* all) const;
   void gather_items(const void* mine, std::size_t item_bytes, std::span<const int> counts, void* all,
                     std::optional<int> root) const;
+  void scatter_items(const void* all, std::size_t item_bytes, std::span<const int> counts, void* mine,
+                     int root) const;
   void share_failure(const std::exception_ptr& failure) const;
 
   std::shared_ptr<MPI_Comm> handle_;

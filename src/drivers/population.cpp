@@ -1,0 +1,211 @@
+#include "drivers/population.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include "core/error.hpp"
+
+namespace splitqmc {
+namespace {
+
+/// Copies the positions of one walker.
+void copy_walker(std::span<const Vec3d> from, std::int64_t from_index, std::span<Vec3d> to, std::int64_t to_index,
+                 std::int64_t electrons) {
+  std::copy_n(from.begin() + from_index * electrons, electrons, to.begin() + to_index * electrons);
+}
+
+std::vector<int> first_slots(int count) {
+  std::vector<int> slots(count);
+  std::iota(slots.begin(), slots.end(), 0);
+  return slots;
+}
+
+struct Messages {
+  std::vector<Outgoing> outgoing;
+  std::vector<Incoming> incoming;
+};
+
+/// Cuts the leaving and the arriving items into one message for each peer.
+Messages messages_of(const std::vector<Transfer>& transfers, int rank, std::size_t item_bytes,
+                     std::span<const std::byte> leaving, std::span<std::byte> arriving) {
+  Messages messages;
+  for (const Transfer& transfer : transfers) {
+    const std::size_t bytes = item_bytes * transfer.count;
+    if (transfer.from == rank) {
+      messages.outgoing.push_back({transfer.to, leaving.first(bytes)});
+      leaving = leaving.subspan(bytes);
+    } else if (transfer.to == rank) {
+      messages.incoming.push_back({transfer.from, arriving.first(bytes)});
+      arriving = arriving.subspan(bytes);
+    }
+  }
+  return messages;
+}
+
+void exchange_on_host(const Communicator& ranks, const Messages& messages) {
+  constexpr int tag = 31;
+  std::vector<MPI_Request> requests;
+  for (const auto& [from, bytes] : messages.incoming)
+    check_mpi(MPI_Irecv(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, from, tag, ranks.handle(),
+                        &requests.emplace_back()),
+              "MPI_Irecv");
+  for (const auto& [to, bytes] : messages.outgoing)
+    check_mpi(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, to, tag, ranks.handle(),
+                        &requests.emplace_back()),
+              "MPI_Isend");
+  check_mpi(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
+}
+
+}  // namespace
+
+WalkerSet resampled(const WalkerSet& walkers, std::int64_t count) {
+  const std::int64_t electrons = std::ssize(walkers.positions) / walkers.size();
+  WalkerSet result;
+  result.positions.resize(count * electrons);
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::int64_t source = count < walkers.size() ? i * walkers.size() / count : i % walkers.size();
+    copy_walker(walkers.positions, source, result.positions, i, electrons);
+    result.records.push_back({.weight = walkers.records[source].weight});
+  }
+  return result;
+}
+
+void Population::check_fits(std::int64_t total) const {
+  const int limit = engine_->walker_limit_per_rank();
+  // A checkpoint gathers all positions in one MPI call.
+  const auto most = std::min<std::int64_t>(std::int64_t{limit} * ranks_.size(), std::numeric_limits<int>::max() / electrons_);
+  if (total > most)
+    throw OutOfMemory(fmt::format("{} walkers do not fit in memory, which holds {} on these {} ranks; use more "
+                                  "ranks, fewer walkers, or gpusharing",
+                                  total, most, ranks_.size()));
+}
+
+void Population::reserve(int walkers) {
+  if (walkers <= reserved_) return;
+  const int ample = static_cast<int>(
+      std::min<std::int64_t>(engine_->walker_limit_per_rank(), std::int64_t{walkers} + walkers / 8 + 4));
+  try {
+    ranks_.together([&] { batch_->reserve(ample); });
+    reserved_ = ample;
+  } catch (const OutOfMemory&) {
+    ranks_.together([&] { batch_->reserve(walkers); });
+    reserved_ = walkers;
+  }
+}
+
+void Population::make_room(std::int64_t total) {
+  check_fits(total);
+  reserve(largest_share(total, ranks_.size(), engine_->walker_limit_per_rank()));
+}
+
+void Population::create(std::int64_t total, const std::function<std::vector<Vec3d>(WalkerId)>& positions_of) {
+  make_room(total);
+  partition_ = Partition::even(total, ranks_.size());
+  const IdentityRange held = partition_.of(ranks_.rank());
+  WalkerSet mine{.records = std::vector<WalkerRecord>(held.size()), .slots = first_slots(held.size())};
+  for (std::int64_t identity = held.first; identity < held.end; ++identity) {
+    const std::vector<Vec3d> positions = positions_of(static_cast<WalkerId>(identity));
+    mine.positions.insert(mine.positions.end(), positions.begin(), positions.end());
+  }
+  load(mine);
+}
+
+void Population::place(const WalkerSet& walkers) {
+  std::int64_t total = walkers.size();
+  std::vector<int> counts = walkers.counts;
+  ranks_.broadcast(total);
+  ranks_.broadcast(counts);
+  check_fits(total);
+  const bool as_before =
+      std::ssize(counts) == ranks_.size() && Partition(counts).largest() <= engine_->walker_limit_per_rank();
+  partition_ = as_before ? Partition(counts) : Partition::even(total, ranks_.size());
+  reserve(partition_.largest());
+
+  counts = partition_.counts();
+  WalkerSet mine;
+  mine.records = ranks_.scatter_v<WalkerRecord>(walkers.records, counts);
+  mine.slots = as_before ? ranks_.scatter_v<int>(walkers.slots, counts) : first_slots(counts[ranks_.rank()]);
+  for (int& count : counts) count *= electrons_;
+  mine.positions = ranks_.scatter_v<Vec3d>(walkers.positions, counts);
+  load(mine);
+}
+
+void Population::load(const WalkerSet& mine) {
+  slots_ = mine.slots;
+  records_.resize(slots_.size());
+  std::vector<Vec3d> positions(mine.positions.size());
+  for (std::size_t i = 0; i < slots_.size(); ++i) {
+    records_[slots_[i]] = mine.records[i];
+    copy_walker(mine.positions, static_cast<std::int64_t>(i), positions, slots_[i], electrons_);
+  }
+  batch_->load(positions);
+  assign_identities();
+}
+
+void Population::assign_identities() {
+  identities_.resize(slots_.size());
+  auto identity = static_cast<WalkerId>(partition_.of(ranks_.rank()).first);
+  for (const int slot : slots_) identities_[slot] = identity++;
+  batch_->set_identities(identities_);
+}
+
+std::int64_t Population::branch(std::span<const int> children, std::span<const std::int64_t> born) {
+  const Partition before(std::vector<int>(born.begin(), born.end()));
+  const Partition after = balanced(before, engine_->walker_limit_per_rank());
+  SlotPlan plan = plan_slots(slots_, children, before.of(ranks_.rank()), after.of(ranks_.rank()));
+
+  // Those that leave are packed before their slots are reused, and the last slots are dropped after.
+  const std::size_t slots_in_use = std::max(slots_.size(), plan.slots.size());
+  batch_->resize(static_cast<int>(slots_in_use));
+  records_.resize(slots_in_use);
+  std::vector<WalkerRecord> leaving(plan.leaving.size());
+  for (std::size_t i = 0; i < leaving.size(); ++i) leaving[i] = records_[plan.leaving[i]];
+  const auto packed = leaving.empty() ? std::span<const std::byte>() : batch_->pack(plan.leaving);
+  if (!plan.copies.empty()) batch_->copy(plan.copies);
+  for (const SlotCopy& copy : plan.copies) records_[copy.to] = records_[copy.from];
+  const std::vector<Transfer> transfers = plan_transfers(before, after);
+  if (!plan.leaving.empty() || !plan.arriving.empty()) travel(transfers, plan, packed, leaving);
+  batch_->resize(static_cast<int>(plan.slots.size()));
+  records_.resize(plan.slots.size());
+
+  partition_ = after;
+  slots_ = std::move(plan.slots);
+  assign_identities();
+  std::int64_t moved = 0;
+  for (const Transfer& transfer : transfers) moved += transfer.count;
+  return moved;
+}
+
+void Population::travel(const std::vector<Transfer>& transfers, const SlotPlan& plan,
+                        std::span<const std::byte> packed, std::span<const WalkerRecord> leaving) {
+  std::vector<WalkerRecord> arriving(plan.arriving.size());
+  exchange_on_host(ranks_, messages_of(transfers, ranks_.rank(), sizeof(WalkerRecord), std::as_bytes(leaving),
+                                       std::as_writable_bytes(std::span(arriving))));
+  for (std::size_t i = 0; i < arriving.size(); ++i) records_[plan.arriving[i]] = arriving[i];
+
+  const auto inbox = arriving.empty() ? std::span<std::byte>() : batch_->inbox(static_cast<int>(arriving.size()));
+  const Messages walkers = messages_of(transfers, ranks_.rank(), batch_->packed_walker_bytes(), packed, inbox);
+  engine_->courier().exchange(walkers.outgoing, walkers.incoming);
+  if (!arriving.empty()) batch_->unpack(plan.arriving);
+  engine_->courier().finish();
+}
+
+WalkerSet Population::copy_to_host() const {
+  const std::vector<Vec3d> positions = batch_->positions();
+  WalkerSet mine{.positions = std::vector<Vec3d>(positions.size()), .counts = partition_.counts(), .slots = slots_};
+  for (const int slot : slots_) {
+    copy_walker(positions, slot, mine.positions, mine.size(), electrons_);
+    mine.records.push_back(records_[slot]);
+  }
+  return mine;
+}
+
+WalkerSet Population::gather(const WalkerSet& mine) const {
+  return {ranks_.gather_v<Vec3d>(mine.positions), ranks_.gather_v<WalkerRecord>(mine.records), mine.counts,
+          ranks_.gather_v<int>(mine.slots)};
+}
+
+}  // namespace splitqmc

@@ -1,0 +1,64 @@
+// The walkers of a deck, spread over its ranks: their identities, their records and their slots in the batch.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "checkpoint/run_state.hpp"
+#include "drivers/branching.hpp"
+#include "engine/engine.hpp"
+#include "parallel/communicator.hpp"
+
+namespace splitqmc {
+
+/// Exactly `count` of the walkers: evenly spaced if there are too many, and over again if too few.
+WalkerSet resampled(const WalkerSet& walkers, std::int64_t count);
+
+/// The calls that change it are collective. If the walkers do not fit, they throw OutOfMemory on all ranks.
+class Population {
+ public:
+  Population(Communicator ranks, Engine& engine, int electrons)
+      : ranks_(std::move(ranks)), engine_(&engine), batch_(&engine.batch()), electrons_(electrons) {}
+
+  /// Makes room for an even share of this many walkers and, where it fits, for a little more.
+  void make_room(std::int64_t total);
+  void create(std::int64_t total, const std::function<std::vector<Vec3d>(WalkerId)>& positions_of);
+  /// Reads `walkers` on the root. On as many ranks as held them, each goes back to its rank and its slot.
+  void place(const WalkerSet& walkers);
+
+  /// The walker in slot s has children[s], and each rank has born[rank] in all. Follows make_room() for
+  /// their total, and returns how many walkers changed rank.
+  std::int64_t branch(std::span<const int> children, std::span<const std::int64_t> born);
+
+  /// Local: this rank's walkers.
+  [[nodiscard]] WalkerSet copy_to_host() const;
+  /// Collective: the ranks' copies as one set, on the root.
+  [[nodiscard]] WalkerSet gather(const WalkerSet& mine) const;
+
+  [[nodiscard]] std::int64_t total() const { return partition_.total(); }
+  /// These two go by slot.
+  [[nodiscard]] std::span<WalkerRecord> records() { return records_; }
+  [[nodiscard]] std::span<const WalkerId> identities() const { return identities_; }
+
+ private:
+  void check_fits(std::int64_t total) const;
+  void reserve(int walkers);
+  void load(const WalkerSet& mine);
+  void assign_identities();
+  void travel(const std::vector<Transfer>& transfers, const SlotPlan& plan, std::span<const std::byte> packed,
+              std::span<const WalkerRecord> leaving);
+
+  Communicator ranks_;
+  Engine* engine_;
+  WalkerBatch* batch_;
+  int electrons_;
+  int reserved_ = 0;  ///< the same on all ranks, so they know without asking when one has to grow
+  Partition partition_;
+  std::vector<int> slots_;  ///< in the order of the identities
+  std::vector<WalkerRecord> records_;
+  std::vector<WalkerId> identities_;
+};
+
+}  // namespace splitqmc

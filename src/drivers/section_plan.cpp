@@ -1,0 +1,156 @@
+#include "drivers/section_plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace splitqmc {
+namespace {
+
+constexpr std::int64_t default_dmc_warmup = 200;
+constexpr std::int64_t least_parting_sweeps = 20;
+constexpr std::int64_t steps_between_double_recomputes = 10;
+
+/// In floating point, since products of counts from the deck may overflow.
+std::int64_t rounded_up(double count) {
+  constexpr double beyond_any_run = 1e15;
+  return static_cast<std::int64_t>(std::ceil(std::min(count, beyond_any_run)));
+}
+
+bool is_vmc(const SectionInput& section) { return section.method == SectionInput::Method::vmc; }
+
+/// Without a driver_version, a deck is as old as its way of counting walkers.
+bool is_legacy(const Deck& deck, const SectionInput& section) {
+  if (section.driver != ProjectInput::Driver::unspecified) return section.driver == ProjectInput::Driver::legacy;
+  return std::none_of(deck.sections.begin(), deck.sections.end(),
+                      [](const SectionInput& any) { return any.total_walkers || any.walkers_per_rank; });
+}
+
+double samples_of(const SectionInput& section, const PlanContext& context) {
+  return std::max(static_cast<double>(section.samples.value_or(0)),
+                  static_cast<double>(section.samples_per_thread.value_or(0)) * context.ranks * context.threads);
+}
+
+MoveRule moves_of(const SectionInput& section) {
+  return {section.timestep, section.use_drift || !is_vmc(section), section.drift_a, !is_vmc(section)};
+}
+
+TMoveRule tmoves_of(const SectionInput& section) {
+  using Kind = TMoveRule::Kind;
+  constexpr std::array kinds{Kind::none, Kind::v0, Kind::v1, Kind::v3};
+  return {kinds.at(static_cast<std::size_t>(section.nonlocal_moves)), section.timestep};
+}
+
+/// 0 if the section names none.
+std::int64_t named_walkers(const SectionInput& section, const PlanContext& context) {
+  if (section.total_walkers) return *section.total_walkers;
+  std::int64_t per_rank = section.walkers_per_rank.value_or(0);
+  // Legacy DMC ignores `walkers` once there is a population.
+  if (per_rank == 0 && (is_vmc(section) || context.inherited_walkers == 0)) per_rank = section.walkers.value_or(0);
+  return rounded_up(static_cast<double>(per_rank) * context.ranks);
+}
+
+void choose_walkers_if_none(SectionPlan& plan, const PlanContext& context) {
+  plan.walkers_are_chosen = plan.walkers == 0;
+  if (plan.walkers_are_chosen) plan.walkers = context.filling_walkers;
+}
+
+void plan_vmc(SectionPlan& plan, const PlanContext& context) {
+  const SectionInput& input = plan.input;
+  if (plan.walkers == 0) plan.walkers = context.inherited_walkers;
+  choose_walkers_if_none(plan, context);
+  plan.target_walkers = plan.walkers;
+  if (plan.walkers > 0) {
+    const double steps = samples_of(input, context) * static_cast<double>(input.steps_between_samples.value_or(1)) /
+                         (static_cast<double>(plan.walkers) * static_cast<double>(input.blocks));
+    plan.steps = std::max(plan.steps, rounded_up(steps));
+  }
+  plan.warmup_steps = input.warmup_steps.value_or(0);
+  plan.opening_sweeps = rounded_up(static_cast<double>(plan.warmup_steps) * input.substeps);
+  plan.opening_moves = plan.moves;
+}
+
+/// The legacy driver starts from the samples of a VMC section, multiplied up to the target. We start from
+/// copies of that section's walkers, parted by more of its sweeps.
+void map_legacy_dmc(SectionPlan& plan, std::span<const SectionInput> earlier, const PlanContext& context) {
+  const SectionInput& input = plan.input;
+  const bool follows_vmc = !earlier.empty() && is_vmc(earlier.back());
+  if (plan.target_walkers == 0 && follows_vmc)
+    plan.target_walkers = rounded_up(samples_of(earlier.back(), context));
+  const bool follows_dmc = !earlier.empty() && !follows_vmc;
+  if (plan.target_walkers == 0 && follows_dmc && plan.walkers == 0) {
+    plan.target_walkers = context.inherited_target;
+  } else if (plan.target_walkers > 0 && !input.total_walkers && !input.walkers_per_rank) {
+    plan.walkers = plan.target_walkers;
+  }
+  if (follows_vmc && plan.walkers > context.inherited_walkers) {
+    plan.opening_moves = moves_of(earlier.back());
+    plan.opening_sweeps = std::max(least_parting_sweeps, earlier.back().warmup_steps.value_or(0));
+  }
+  if (input.warmup_steps) return;
+  for (const SectionInput& section : earlier) plan.warmup_steps = section.warmup_steps.value_or(plan.warmup_steps);
+}
+
+void plan_dmc(SectionPlan& plan, const Deck& deck, int section, const PlanContext& context) {
+  plan.tmoves = tmoves_of(plan.input);
+  plan.warmup_steps = plan.input.warmup_steps.value_or(default_dmc_warmup);
+  plan.target_walkers = plan.input.target_walkers.value_or(0);
+  if (is_legacy(deck, plan.input)) map_legacy_dmc(plan, std::span(deck.sections).first(section), context);
+  if (plan.walkers == 0) plan.walkers = context.inherited_walkers;
+  if (plan.walkers == 0) plan.walkers = plan.target_walkers;
+  choose_walkers_if_none(plan, context);
+  if (plan.target_walkers == 0) plan.target_walkers = plan.walkers;
+}
+
+}  // namespace
+
+SectionPlan plan_section(const Deck& deck, int section, const PlanContext& context) {
+  SectionPlan plan;
+  plan.input = deck.sections.at(section);
+  plan.series = deck.project.series + section;
+  if (plan.series > std::numeric_limits<decltype(SweepKey::series)>::max())
+    throw InputError(fmt::format("{}: this section would be series {}, and the last is 65535; lower the project's series",
+                                 plan.input.place.text(), plan.series));
+  plan.walkers = named_walkers(plan.input, context);
+  plan.steps = plan.input.steps.value_or(1);
+  plan.moves = moves_of(plan.input);
+  if (plan.is_dmc()) plan_dmc(plan, deck, section, context);
+  else plan_vmc(plan, context);
+  return plan;
+}
+
+std::vector<SectionPlan> plan_sections(const Deck& deck, PlanContext context) {
+  std::vector<SectionPlan> plans;
+  for (int section = 0; section < std::ssize(deck.sections); ++section) {
+    plans.push_back(plan_section(deck, section, context));
+    context.inherited_walkers = context.inherited_target = plans.back().target_walkers;
+  }
+  return plans;
+}
+
+std::int64_t blocks_until_recompute(const SectionPlan& plan, std::int64_t block, bool single_precision) {
+  // A stop waits for a recompute, so by default they are never many steps apart.
+  const std::int64_t usual = single_precision ? 1 : (steps_between_double_recomputes + plan.steps - 1) / plan.steps;
+  const auto& asked = plan.input.blocks_between_recompute;
+  std::int64_t wait = plan.input.blocks - block;
+  for (const std::int64_t period : {asked ? *asked : usual, std::int64_t{plan.input.checkpoint}})
+    if (period > 0) wait = std::min(wait, (period - block % period) % period);
+  return wait;
+}
+
+std::string describe(const SectionPlan& plan) {
+  std::string line = fmt::format("{}, series {}: ", plan.is_dmc() ? "DMC" : "VMC", plan.series);
+  if (plan.walkers > 0) line += fmt::format("{} ", plan.walkers);
+  line += plan.walkers == 0 ? "enough walkers to fill the device" : "walkers";
+  if (plan.walkers > 0 && plan.walkers_are_chosen) line += " (the deck names no number; chosen to fill the device)";
+  if (plan.target_walkers != plan.walkers) line += fmt::format(", target {}", plan.target_walkers);
+  line += fmt::format(", {} blocks of {} steps, {} of warm-up, time step {}", plan.input.blocks, plan.steps,
+                      plan.warmup_steps, plan.input.timestep);
+  if (plan.tmoves.kind != TMoveRule::Kind::none)
+    line += fmt::format(", T-moves {}", std::array{"", "v0", "v1", "v3"}.at(static_cast<std::size_t>(plan.tmoves.kind)));
+  return line;
+}
+
+}  // namespace splitqmc

@@ -1,0 +1,51 @@
+// A <qmc> element with its defaults filled in and its legacy keys mapped onto the batched algorithm.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "batch/walker_batch.hpp"
+#include "input/deck.hpp"
+
+namespace splitqmc {
+
+/// What a section's plan depends on, beyond the deck.
+struct PlanContext {
+  int ranks = 1;
+  int threads = 1;
+  std::int64_t inherited_walkers = 0;
+  std::int64_t inherited_target = 0;  ///< of the section before
+  std::int64_t filling_walkers = 0;   ///< over all ranks; for a deck that names no number
+};
+
+struct SectionPlan {
+  SectionInput input;
+  int series = 0;
+  std::int64_t walkers = 0;  ///< over all ranks, at the start
+  bool walkers_are_chosen = false;
+  std::int64_t target_walkers = 0;
+  std::int64_t steps = 1;  ///< in a block
+  std::int64_t warmup_steps = 0;
+  MoveRule moves;
+  TMoveRule tmoves;
+  /// VMC sweeps before the first recorded step: VMC's warm-up, or those that part copies made for DMC.
+  std::int64_t opening_sweeps = 0;
+  MoveRule opening_moves;
+
+  [[nodiscard]] bool is_dmc() const { return input.method == SectionInput::Method::dmc; }
+  [[nodiscard]] const char* method() const { return is_dmc() ? "dmc" : "vmc"; }
+};
+
+SectionPlan plan_section(const Deck& deck, int section, const PlanContext& context);
+
+/// Of every section, as if each ended with its target population.
+std::vector<SectionPlan> plan_sections(const Deck& deck, PlanContext context);
+
+/// The number of blocks, after `block` of them, until the inverses are next computed from scratch. A run
+/// that resumes at such a boundary repeats an unbroken one bit for bit.
+std::int64_t blocks_until_recompute(const SectionPlan& plan, std::int64_t block, bool single_precision);
+
+/// One line for the log.
+std::string describe(const SectionPlan& plan);
+
+}  // namespace splitqmc

@@ -1,0 +1,74 @@
+// One section's scalar.dat, dmc.dat and stat.h5. Whenever the program is killed, each is whole.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace splitqmc {
+
+/// A row of dmc.dat.
+struct StepRow {
+  std::int64_t index = 0;
+  double energy = 0;
+  double variance = 0;
+  double weight = 0;
+  std::int64_t walkers = 0;
+  double sent_per_rank = 0;
+  double trial_energy = 0;
+  double diffusion_efficiency = 0;
+  double living_fraction = 0;
+};
+
+struct SectionLayout {
+  struct Histogram {
+    std::string group;  ///< in stat.h5
+    std::vector<std::int64_t> shape;
+  };
+  std::string root;  ///< ID.sNNN
+  bool dmc = false;
+  std::vector<std::string> columns;
+  std::vector<Histogram> histograms;
+};
+
+/// An HDF5 file that is killed in mid-write is lost. So the histograms wait in a plain journal,
+/// ROOT.stat.partial, and stat.h5 is only ever replaced whole.
+class SectionFiles {
+ public:
+  explicit SectionFiles(SectionLayout layout);
+
+  /// Replaces any files of these names by ones without rows.
+  void create();
+  /// Puts the files back as they were when they had these rows of scalar.dat, and `steps` rows of dmc.dat.
+  void rewind(std::vector<double> block_rows, std::int64_t steps);
+
+  /// Kept until the block's end, or until write_stat().
+  void add_step(const StepRow& row);
+  /// `histograms` has those of the layout, end to end.
+  void add_block(std::span<const double> scalars, std::span<const double> histograms);
+
+  /// Waits until what rewind() needs is on the disk.
+  void sync() const;
+  void write_stat();
+  /// For when no checkpoint points into the section any more.
+  void remove_journal() const;
+
+  [[nodiscard]] std::span<const double> block_rows(std::int64_t blocks) const;
+  [[nodiscard]] std::vector<double> column(const std::string& name) const;
+
+ private:
+  [[nodiscard]] std::int64_t blocks() const { return std::ssize(rows_) / std::ssize(layout_.columns); }
+  [[nodiscard]] std::string scalar_line(std::int64_t block) const;
+  [[nodiscard]] std::string dmc_path() const { return layout_.root + ".dmc.dat"; }
+  [[nodiscard]] std::string scalar_path() const { return layout_.root + ".scalar.dat"; }
+  [[nodiscard]] std::string journal_path() const { return layout_.root + ".stat.partial"; }
+  void write_scalars() const;
+  void flush_steps();
+
+  SectionLayout layout_;
+  std::vector<double> rows_;
+  std::string pending_steps_;
+};
+
+}  // namespace splitqmc
