@@ -11,7 +11,7 @@
 namespace splitqmc {
 namespace {
 
-std::vector<Command> subcommands() { return {}; }
+std::vector<Command> subcommands() { return {convert_command(), stats_command()}; }
 
 struct OptionAdder {
   CLI::App& app;
