@@ -77,7 +77,9 @@ struct Writer {
   void operator()(const std::string& name, const T& value) const {
     file->write_scalar(name, value);
   }
-  void operator()(const std::string& name, const bool& value) const { file->write_scalar(name, value ? 1 : 0); }
+  void operator()(const std::string& name, const bool& value) const {
+    file->write_scalar(name, value ? 1 : 0);
+  }
   template <class T>
   void operator()(const std::string& name, const std::vector<T>& values) const {
     file->write(name, values);
@@ -85,7 +87,8 @@ struct Writer {
   void operator()(const std::string& name, const std::vector<std::string>& texts) const {
     // Not as strings of variable length: damage to those can crash the library that reads them.
     std::vector<std::uint8_t> bytes;
-    for (const std::string& text : texts) bytes.insert(bytes.end(), text.c_str(), text.c_str() + text.size() + 1);
+    for (const std::string& text : texts)
+      bytes.insert(bytes.end(), text.c_str(), text.c_str() + text.size() + 1);
     file->write(name, bytes);
   }
   void operator()(const std::string& name, const std::vector<Vec3d>& positions) const {
@@ -115,8 +118,10 @@ struct Reader {
   void operator()(const std::string& name, std::vector<std::string>& texts) const {
     std::string text;
     for (const std::uint8_t byte : file->read<std::uint8_t>(name)) {
-      if (byte == 0) texts.push_back(std::exchange(text, {}));
-      else text += static_cast<char>(byte);
+      if (byte == 0)
+        texts.push_back(std::exchange(text, {}));
+      else
+        text += static_cast<char>(byte);
     }
   }
   void operator()(const std::string& name, std::vector<Vec3d>& positions) const {
@@ -136,7 +141,8 @@ Checkpoint read_checked(const std::string& path) {
   if (!file.contains("/format") || file.read_string("/format") != format_name)
     throw InputError("it is an HDF5 file of another kind");
   if (const int version = file.read_scalar<int>("/version"); version != format_version)
-    throw InputError(fmt::format("it has version {}, and this program reads version {}", version, format_version));
+    throw InputError(
+        fmt::format("it has version {}, and this program reads version {}", version, format_version));
   Checkpoint checkpoint;
   visit_checkpoint(checkpoint, Reader{&file});
   if (checksum(checkpoint) != file.read_scalar<std::uint64_t>("/checksum"))
@@ -147,7 +153,8 @@ Checkpoint read_checked(const std::string& path) {
 /// Empty if there is none.
 std::string first_difference(const Checkpoint& checkpoint, const Deck& deck, std::uint64_t system) {
   const RunProgress& progress = checkpoint.progress;
-  if (checkpoint.system != system) return "its cell, particles, wavefunction, Hamiltonian or first series differ";
+  if (checkpoint.system != system)
+    return "its cell, particles, wavefunction, Hamiltonian or first series differ";
   if (deck.seed && *deck.seed != progress.seed) return fmt::format("it has the seed {}", progress.seed);
   if (checkpoint.settings.size() > deck.sections.size())
     return fmt::format("it has run {} sections", checkpoint.settings.size());
@@ -160,7 +167,8 @@ std::string first_difference(const Checkpoint& checkpoint, const Deck& deck, std
       return fmt::format("it has {} where {} has {}", *was, deck.sections[i].place.text(), *is);
   }
   if (progress.begun && progress.block > deck.sections[progress.section].blocks)
-    return fmt::format("it has run {} blocks of {}", progress.block, deck.sections[progress.section].place.text());
+    return fmt::format("it has run {} blocks of {}", progress.block,
+                       deck.sections[progress.section].place.text());
   return {};
 }
 
@@ -181,8 +189,9 @@ Checkpoint read_checkpoint(const std::string& path) {
   try {
     return read_checked(path);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("{} is not a usable checkpoint: {}\nRestore it from a copy, or remove it to start afresh.",
-                                 path, error.what()));
+    throw InputError(fmt::format(
+        "{} is not a usable checkpoint: {}\nRestore it from a copy, or remove it to start afresh.", path,
+        error.what()));
   }
 }
 
@@ -198,13 +207,15 @@ std::vector<std::string> checkpoint_settings(const Deck& deck, const RunProgress
   return settings;
 }
 
-void check_belongs(const Checkpoint& checkpoint, const std::string& path, const Deck& deck, std::uint64_t system) {
+void check_belongs(const Checkpoint& checkpoint, const std::string& path, const Deck& deck,
+                   std::uint64_t system) {
   const std::string difference = first_difference(checkpoint, deck, system);
   if (difference.empty()) return;
-  throw InputError(fmt::format(
-      "{} is the checkpoint of another calculation than {}: {}.\nResume with the deck and the options that made it, "
-      "give this deck another project id, or remove the checkpoint to start afresh.",
-      path, deck.path, difference));
+  throw InputError(
+      fmt::format("{} is the checkpoint of another calculation than {}: {}.\nResume with the deck and the "
+                  "options that made it, "
+                  "give this deck another project id, or remove the checkpoint to start afresh.",
+                  path, deck.path, difference));
 }
 
 }  // namespace splitqmc

@@ -35,6 +35,7 @@ void broadcast_progress(const Communicator& ranks, RunProgress& progress);
 std::vector<std::string> checkpoint_settings(const Deck& deck, const RunProgress& progress);
 
 /// Throws an InputError that names the difference if `deck` is not the one that made the checkpoint.
-void check_belongs(const Checkpoint& checkpoint, const std::string& path, const Deck& deck, std::uint64_t system);
+void check_belongs(const Checkpoint& checkpoint, const std::string& path, const Deck& deck,
+                   std::uint64_t system);
 
 }  // namespace splitqmc

@@ -36,8 +36,8 @@ void add_term(Digest& digest, const HamiltonianTerm& term) {
   digest.add(term.kind, term.name, term.physical, term.mpc_cutoff, term.dla);
   for (const PseudoInput& pseudo : term.pseudos) {
     const PseudopotentialFile file = read_pseudopotential(pseudo.file.path);
-    digest.add(pseudo.nrule.value_or(file.nrule.value_or(0)), pseudo.l_local.value_or(file.l_local.value_or(-1)),
-               pseudo.randomize_grid, file.zval);
+    digest.add(pseudo.nrule.value_or(file.nrule.value_or(0)),
+               pseudo.l_local.value_or(file.l_local.value_or(-1)), pseudo.randomize_grid, file.zval);
     for (const auto& channel : file.channels) digest.add(channel.l, channel.cutoff.value_or(0));
   }
 }
@@ -50,7 +50,8 @@ std::uint64_t system_fingerprint(const Deck& deck, const Model& model) {
              model.complex_orbitals);
   for (const ParticleGroup& species : deck.ions.groups) digest.add(species.size, species.charge);
   // Positions given as fractions were multiplied out, with rounding that may depend on the machine.
-  for (const Vec3d& ion : deck.ions.positions) digest.add(fmt::format("{:.5f}", 1e3 + dot(ion, {1, 2.1, 3.3})));
+  for (const Vec3d& ion : deck.ions.positions)
+    digest.add(fmt::format("{:.5f}", 1e3 + dot(ion, {1, 2.1, 3.3})));
   for (const OrbitalSetInput& set : deck.orbital_sets) add_orbitals(digest, set);
   add_jastrows(digest, deck);
   for (const HamiltonianTerm& term : deck.hamiltonian) add_term(digest, term);
@@ -75,11 +76,12 @@ std::string section_settings(const SectionInput& section) {
   add_count("walkers", section.walkers);
   add_count("targetwalkers", section.target_walkers);
   add_count("samples", section.samples);
-  add("nonlocalmoves", std::array{"no", "v0", "v1", "v3"}.at(static_cast<std::size_t>(section.nonlocal_moves)));
+  add("nonlocalmoves",
+      std::array{"no", "v0", "v1", "v3"}.at(static_cast<std::size_t>(section.nonlocal_moves)));
   add("branching_cutoff_scheme",
       std::array{"classic", "DRV", "ZSGMA", "YL"}.at(static_cast<std::size_t>(section.cutoff_scheme)));
-  add("refenergy_update_scheme",
-      std::array{"unlimited_history", "limited_history"}.at(static_cast<std::size_t>(section.reference_scheme)));
+  add("refenergy_update_scheme", std::array{"unlimited_history", "limited_history"}.at(
+                                     static_cast<std::size_t>(section.reference_scheme)));
   add("feedback", section.feedback);
   add("sigmaBound", section.sigma_bound);
   add("energyUpdateInterval", section.energy_update_interval);

@@ -29,8 +29,10 @@ std::vector<Vec3d> read_positions(const Hdf5File& file, const std::string& name)
   const Shape shape = file.shape(name);
   const double numbers = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies<>());
   // A damaged extent must not make us allocate the moon; positions hardly compress.
-  if (shape.empty() || shape.back() != 3 || numbers > static_cast<double>(std::filesystem::file_size(file.path())))
-    throw InputError(fmt::format("{}: {} is not a list of positions that the file could hold", file.path(), name));
+  if (shape.empty() || shape.back() != 3 ||
+      numbers > static_cast<double>(std::filesystem::file_size(file.path())))
+    throw InputError(
+        fmt::format("{}: {} is not a list of positions that the file could hold", file.path(), name));
   std::vector<Vec3d> positions(static_cast<std::size_t>(numbers) / 3);
   file.read_into(name, std::span(reinterpret_cast<double*>(positions.data()), 3 * positions.size()));
   return positions;
@@ -39,7 +41,8 @@ std::vector<Vec3d> read_positions(const Hdf5File& file, const std::string& name)
 WalkerSet read_walker_file(const std::string& path, int electrons) {
   const Hdf5File file = Hdf5File::open(path);
   const auto refuse = [&](const std::string& cause) {
-    return InputError(fmt::format("{}: {}; name another file in <mcwalkerset>, or leave that element out", path, cause));
+    return InputError(
+        fmt::format("{}: {}; name another file in <mcwalkerset>, or leave that element out", path, cause));
   };
   const Shape shape = file.shape(positions_name);
   if (shape.size() != 3 || shape[0] == 0) throw refuse("it holds no walkers");

@@ -24,7 +24,8 @@ struct OptionAdder {
   }
   template <class T>
   CLI::Option* operator()(std::optional<T>* value) const {
-    return app.add_option_function<T>(option.names, [value](const T& given) { *value = given; }, option.help);
+    return app.add_option_function<T>(
+        option.names, [value](const T& given) { *value = given; }, option.help);
   }
 };
 
@@ -48,7 +49,8 @@ int parse_and_run(int argc, char** argv) {
   const Command run = run_command();
   const std::vector<Command> others = subcommands();
   CLI::App app(run.summary, run.name);
-  app.set_version_flag("--version", version_text(), "Print the version, the commit and the back ends, and exit");
+  app.set_version_flag("--version", version_text(),
+                       "Print the version, the commit and the back ends, and exit");
   app.require_subcommand(0, 1);
   for (const Command& command : others) describe(*app.add_subcommand(command.name, command.summary), command);
   describe(app, run);
@@ -58,7 +60,8 @@ int parse_and_run(int argc, char** argv) {
     if (app.get_subcommands().empty() && !has_input) throw CLI::RequiredError("a deck or a subcommand");
     for (const CLI::Option* option : app.get_options())
       if (!app.get_subcommands().empty() && option->count() > 0)
-        throw CLI::ValidationError(option->get_name() + " belongs to a run, and cannot stand before a subcommand");
+        throw CLI::ValidationError(option->get_name() +
+                                   " belongs to a run, and cannot stand before a subcommand");
   } catch (const CLI::ParseError& error) {
     // The others leave quietly, or the launcher might end the first before it has spoken.
     if (!is_first_rank()) return exit_status::success;

@@ -11,7 +11,8 @@
 namespace splitqmc {
 namespace {
 
-constexpr const char* examples = R"(  splitqmc deck.xml                      on one GPU, or on the CPU if there is none
+constexpr const char* examples =
+    R"(  splitqmc deck.xml                      on one GPU, or on the CPU if there is none
   mpirun -n 6 splitqmc deck.xml          with gpusharing="yes", a sixth of the table on each GPU
   mpirun -n 8 splitqmc twists.in         the decks of a list, each on a group of the ranks
   mpirun -n 6 splitqmc deck.xml --resume carry on from the checkpoint, if there is one
@@ -54,25 +55,35 @@ int run(const Settings& settings) {
 Command run_command() {
   const auto settings = std::make_shared<Settings>();
   RunOptions& options = settings->options;
-  return {
-      "splitqmc",
-      "Quantum Monte Carlo for solids from QMCPACK's input, with the orbital table split across GPUs",
-      examples,
-      {{"INPUT", &settings->inputs, "A deck (*.xml), or a text file that lists one deck for each twist"},
-       {"--device", &settings->device, "Where to run; overrides the deck's gpu=", false, {"auto", "cpu", "gpu"}},
-       {"--complex", &options.model.force_complex, "Use complex orbitals even at a twist that allows real ones"},
-       {"--resume", &options.resume, "Carry on from the checkpoint; without one, start afresh"},
-       {"--dryrun", &options.dry_run, "Check the input and plan the run, but build and write nothing"},
-       {"--strict", &options.read.strict, "Refuse unknown attributes and parameters, instead of warning"},
-       {"--skip-unsupported-estimators", &options.read.skip_unsupported_estimators,
-        "Leave out estimators that splitqmc lacks, instead of refusing"},
-       {"--slices", &options.request.slices, "Split the orbital table over groups of this many ranks"},
-       {"--transport", &settings->transport, "How ranks reach each other's slices", false,
-        {"auto", "ipc", "nccl", "mpi"}},
-       {"--gpu-aware-mpi", &settings->gpu_aware_mpi, "Whether MPI takes device pointers; overrides the detection",
-        false, {"auto", "yes", "no"}},
-       {"--timers", &options.timers, "Print where the time of a step goes; this slows a GPU run"}},
-      [settings] { return run(*settings); }};
+  return {"splitqmc",
+          "Quantum Monte Carlo for solids from QMCPACK's input, with the orbital table split across GPUs",
+          examples,
+          {{"INPUT", &settings->inputs, "A deck (*.xml), or a text file that lists one deck for each twist"},
+           {"--device",
+            &settings->device,
+            "Where to run; overrides the deck's gpu=",
+            false,
+            {"auto", "cpu", "gpu"}},
+           {"--complex", &options.model.force_complex,
+            "Use complex orbitals even at a twist that allows real ones"},
+           {"--resume", &options.resume, "Carry on from the checkpoint; without one, start afresh"},
+           {"--dryrun", &options.dry_run, "Check the input and plan the run, but build and write nothing"},
+           {"--strict", &options.read.strict, "Refuse unknown attributes and parameters, instead of warning"},
+           {"--skip-unsupported-estimators", &options.read.skip_unsupported_estimators,
+            "Leave out estimators that splitqmc lacks, instead of refusing"},
+           {"--slices", &options.request.slices, "Split the orbital table over groups of this many ranks"},
+           {"--transport",
+            &settings->transport,
+            "How ranks reach each other's slices",
+            false,
+            {"auto", "ipc", "nccl", "mpi"}},
+           {"--gpu-aware-mpi",
+            &settings->gpu_aware_mpi,
+            "Whether MPI takes device pointers; overrides the detection",
+            false,
+            {"auto", "yes", "no"}},
+           {"--timers", &options.timers, "Print where the time of a step goes; this slows a GPU run"}},
+          [settings] { return run(*settings); }};
 }
 
 }  // namespace splitqmc

@@ -15,7 +15,8 @@ std::int64_t blocks_to_discard(const SectionPlan& plan, std::span<const double> 
 
 }  // namespace
 
-SectionLayout section_layout(const std::string& root, const Deck& deck, const Model& model, const SectionPlan& plan) {
+SectionLayout section_layout(const std::string& root, const Deck& deck, const Model& model,
+                             const SectionPlan& plan) {
   SectionLayout layout{root, plan.is_dmc(), {"LocalEnergy", "LocalEnergy_sq", "LocalPotential"}};
   for (const Column& column : model.hamiltonian.columns) layout.columns.push_back(column.name);
   layout.columns.insert(layout.columns.end(), {"BlockWeight", "BlockCPU", "AcceptRatio"});
@@ -31,7 +32,8 @@ SectionLayout section_layout(const std::string& root, const Deck& deck, const Mo
   return layout;
 }
 
-std::vector<double> scalar_row(const Model& model, const SectionPlan& plan, const Tally& block, double seconds) {
+std::vector<double> scalar_row(const Model& model, const SectionPlan& plan, const Tally& block,
+                               double seconds) {
   const EnergyTerms mean = block.mean_terms();
   std::vector row{block.mean_energy(), block.energy_sq / block.weight, block.mean_energy() - mean.kinetic};
   for (const Column& column : model.hamiltonian.columns) row.push_back(column.value(mean));
@@ -76,7 +78,8 @@ SectionReport summarize(const SectionPlan& plan, const SectionFiles& files) {
   const std::vector<double> weights = kept("BlockWeight");
   report.walkers = estimate_mean(weights).mean / static_cast<double>(plan.steps);
   report.energy = estimate_mean(kept("LocalEnergy"), weights);
-  report.variance = estimate_mean(kept("LocalEnergy_sq"), weights).mean - report.energy.mean * report.energy.mean;
+  report.variance =
+      estimate_mean(kept("LocalEnergy_sq"), weights).mean - report.energy.mean * report.energy.mean;
   report.acceptance = estimate_mean(kept("AcceptRatio"), weights).mean;
   return report;
 }

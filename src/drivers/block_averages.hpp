@@ -14,15 +14,17 @@ namespace splitqmc {
 
 class Communicator;
 
-SectionLayout section_layout(const std::string& root, const Deck& deck, const Model& model, const SectionPlan& plan);
+SectionLayout section_layout(const std::string& root, const Deck& deck, const Model& model,
+                             const SectionPlan& plan);
 
 /// In the order of the layout's columns.
-std::vector<double> scalar_row(const Model& model, const SectionPlan& plan, const Tally& block, double seconds);
+std::vector<double> scalar_row(const Model& model, const SectionPlan& plan, const Tally& block,
+                               double seconds);
 
 std::vector<DensityGrid> density_grids(const SectionPlan& plan);
 
-/// Collective. Empties the batch's histograms, and returns the block's mean electrons in each bin, in the order
-/// of the layout's histograms.
+/// Collective. Empties the batch's histograms, and returns the block's mean electrons in each bin, in the
+/// order of the layout's histograms.
 std::vector<double> take_histograms(const Communicator& ranks, WalkerBatch& batch, const Deck& deck,
                                     const SectionPlan& plan, double block_weight);
 

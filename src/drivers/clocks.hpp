@@ -12,7 +12,9 @@ namespace splitqmc {
 
 class Stopwatch {
  public:
-  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
   /// Returns the seconds so far.
   double restart() {
     const auto before = start_;

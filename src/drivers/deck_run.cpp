@@ -47,7 +47,8 @@ SectionPlan begin_section(RunState& run, const WalkerSet& walkers) {
   const Communicator& ranks = run.job.ranks;
   const Calculation& calculation = run.calculation;
   RunProgress& progress = run.progress;
-  const PlanContext context{ranks.size(), ranks.max(thread_count()), ranks.max(walkers.size()), progress.target_walkers,
+  const PlanContext context{ranks.size(), ranks.max(thread_count()), ranks.max(walkers.size()),
+                            progress.target_walkers,
                             std::int64_t{run.engine.filling_walkers_per_rank()} * ranks.size()};
   SectionPlan plan = plan_section(calculation.deck, progress.section, context);
   if (progress.begun) {
@@ -79,14 +80,17 @@ bool end_section(RunState& run, const SectionFiles& files) {
   const Communicator& ranks = run.job.ranks;
   const std::vector<SectionInput>& sections = run.calculation.deck.sections;
   const SectionInput& ended = sections[run.progress.section];
-  run.progress = {
-      .seed = run.progress.seed, .section = run.progress.section + 1, .target_walkers = run.progress.target_walkers};
+  run.progress = {.seed = run.progress.seed,
+                  .section = run.progress.section + 1,
+                  .target_walkers = run.progress.target_walkers};
   run.keep_save_point();
   const bool finished = run.progress.section == std::ssize(sections);
-  const bool stops = !finished && (ranks.max(stop_request()) != StopRequest::none || run.lacks_time(ended, 0));
+  const bool stops =
+      !finished && (ranks.max(stop_request()) != StopRequest::none || run.lacks_time(ended, 0));
   ranks.on_root([&] { write_status(run, finished ? "finished" : "running"); });
   // A checkpoint that exists must not stay behind: the journal that it needs is about to go.
-  const bool has_checkpoint = ranks.any(ranks.is_root() && std::filesystem::exists(run.calculation.checkpoint_path()));
+  const bool has_checkpoint =
+      ranks.any(ranks.is_root() && std::filesystem::exists(run.calculation.checkpoint_path()));
   if (ended.checkpoint >= 0 || stops || has_checkpoint) run.save(nullptr, finished || stops);
   ranks.on_root([&] { files.remove_journal(); });
   return !stops;
@@ -131,13 +135,14 @@ Ending run_and_report(RunState& run, Checkpoint start) {
     } catch (const Error& error) {
       job.log.info(error.what());
     }
-    if (std::filesystem::exists(checkpoint)) job.log.info(fmt::format("The last good state is in {}", checkpoint));
+    if (std::filesystem::exists(checkpoint))
+      job.log.info(fmt::format("The last good state is in {}", checkpoint));
     throw;
   }
   job.ranks.on_root([&] { write_status(run, "stopped"); });
-  job.log.info(fmt::format("Stopped {}. To carry on, run the same command with --resume.",
-                           job.ranks.max(stop_request()) == StopRequest::none ? "to keep within max_seconds"
-                                                                              : "by a signal"));
+  job.log.info(fmt::format(
+      "Stopped {}. To carry on, run the same command with --resume.",
+      job.ranks.max(stop_request()) == StopRequest::none ? "to keep within max_seconds" : "by a signal"));
   return Ending::stopped;
 }
 
@@ -149,7 +154,8 @@ Ending run_deck(const Job& job) {
   const Deck& deck = calculation.deck;
   Checkpoint start = find_start(job, calculation);
   if (start.progress.section == std::ssize(deck.sections)) {
-    job.log.info(fmt::format("{} is that of a finished run: nothing is left to do", calculation.checkpoint_path()));
+    job.log.info(
+        fmt::format("{} is that of a finished run: nothing is left to do", calculation.checkpoint_path()));
     return Ending::finished;
   }
   const std::int64_t inherited = job.ranks.max(start.walkers.size());
@@ -163,7 +169,8 @@ Ending run_deck(const Job& job) {
   }
 
   job.ranks.on_root([&] { write_first_files(job, calculation); });
-  const std::unique_ptr<Engine> engine = make_engine(job.ranks, job.seat, calculation.model, options, job.log);
+  const std::unique_ptr<Engine> engine =
+      make_engine(job.ranks, job.seat, calculation.model, options, job.log);
   if (job.options.timers) engine->batch().enable_timers();
   RunState run{job, calculation, *engine, Population(job.ranks, *engine, calculation.model.electron_count()),
                start.progress};

@@ -35,11 +35,14 @@ std::vector<std::string> decks_of(const std::vector<std::string>& inputs) {
   return decks;
 }
 
-Log log_of(const Communicator& ranks, std::ostream& out) { return ranks.is_root() ? Log(out, std::cerr) : Log(); }
+Log log_of(const Communicator& ranks, std::ostream& out) {
+  return ranks.is_root() ? Log(out, std::cerr) : Log();
+}
 
 /// Nexus takes these words to mean that the run has finished.
 void log_total_time(const Job& job) {
-  if (!job.options.dry_run) job.log.info(fmt::format("Total Execution time = {:.2f} s", job.since_launch.seconds()));
+  if (!job.options.dry_run)
+    job.log.info(fmt::format("Total Execution time = {:.2f} s", job.since_launch.seconds()));
 }
 
 void log_heading(const Job& job) {
@@ -52,28 +55,31 @@ void log_heading(const Job& job) {
 
 Outcome run_alone(Job job) {
   // mpirun gives its ranks a terminal as stdout even when its own is a file, but never as stderr.
-  if (job.ranks.is_root() && isatty(STDOUT_FILENO) != 0 && isatty(STDERR_FILENO) != 0) job.terminal = &std::cout;
+  if (job.ranks.is_root() && isatty(STDOUT_FILENO) != 0 && isatty(STDERR_FILENO) != 0)
+    job.terminal = &std::cout;
   Outcome outcome;
-  outcome.status = run_guarded(job.ranks, "", [&] { outcome.stopped = run_deck(job) == Ending::stopped; }).status;
+  outcome.status =
+      run_guarded(job.ranks, "", [&] { outcome.stopped = run_deck(job) == Ending::stopped; }).status;
   return outcome;
 }
 
 Outcome run_twist(Job job) {
-  const std::string log_name =
-      std::filesystem::path(job.deck_path).stem().string() + Calculation::numbered(".g", *job.ensemble_index) + ".qmc";
+  const std::string log_name = std::filesystem::path(job.deck_path).stem().string() +
+                               Calculation::numbered(".g", *job.ensemble_index) + ".qmc";
   std::ofstream log_file;
   job.log = job.options.dry_run ? log_of(job.ranks, std::cout) : log_of(job.ranks, log_file);
   Outcome outcome;
-  const Failure failure = run_guarded(job.ranks, fmt::format("twist {} ({}): ", *job.ensemble_index, job.deck_path), [&] {
-    job.ranks.on_root([&] {
-      if (job.options.dry_run) return;
-      // An unfinished run's log survives a rerun that is then refused.
-      log_file.open(log_name, std::ios::app);
-      if (!log_file) throw Error(fmt::format("cannot write {}: {}", log_name, std::strerror(errno)));
-    });
-    log_heading(job);
-    outcome.stopped = run_deck(job) == Ending::stopped;
-  });
+  const Failure failure =
+      run_guarded(job.ranks, fmt::format("twist {} ({}): ", *job.ensemble_index, job.deck_path), [&] {
+        job.ranks.on_root([&] {
+          if (job.options.dry_run) return;
+          // An unfinished run's log survives a rerun that is then refused.
+          log_file.open(log_name, std::ios::app);
+          if (!log_file) throw Error(fmt::format("cannot write {}: {}", log_name, std::strerror(errno)));
+        });
+        log_heading(job);
+        outcome.stopped = run_deck(job) == Ending::stopped;
+      });
   outcome.status = failure.status;
   if (job.options.dry_run) return outcome;
   const char* ending = outcome.stopped ? "stopped" : "finished";
@@ -83,7 +89,8 @@ Outcome run_twist(Job job) {
   } else if (!outcome.stopped) {
     log_total_time(job);
   }
-  log_of(job.ranks, std::cout).info(fmt::format("Twist {} {}; its log is {}", *job.ensemble_index, ending, log_name));
+  log_of(job.ranks, std::cout)
+      .info(fmt::format("Twist {} {}; its log is {}", *job.ensemble_index, ending, log_name));
   return outcome;
 }
 
@@ -104,7 +111,8 @@ Outcome run_twists(Job job, const std::vector<std::string>& decks) {
     job.ensemble_index = index;
     const Outcome outcome = run_twist(job);
     all.status = std::max(all.status, outcome.status);
-    all.stopped = outcome.stopped || (index + groups < count && job.ranks.max(stop_request()) != StopRequest::none);
+    all.stopped =
+        outcome.stopped || (index + groups < count && job.ranks.max(stop_request()) != StopRequest::none);
   }
   std::ignore = world.barrier_within(HUGE_VAL);  // sleeps, where a reduction would spin on a core
   all = {world.max(all.status), world.any(all.stopped)};

@@ -11,7 +11,8 @@ namespace splitqmc {
 Failure failure_of(const std::exception& error) {
   if (dynamic_cast<const InputError*>(&error) != nullptr) return {exit_status::bad_input, error.what()};
   if (dynamic_cast<const OutOfMemory*>(&error) != nullptr) return {exit_status::out_of_memory, error.what()};
-  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) return {exit_status::out_of_memory, host_memory_message};
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
+    return {exit_status::out_of_memory, host_memory_message};
   return {exit_status::failure, error.what()};
 }
 

@@ -27,8 +27,9 @@ Failure failure_of(const std::exception& error);
 /// Writes "Fatal Error", which Nexus looks for, and the message on stderr.
 void report_fatal(const std::string& message);
 
-/// Collective. Runs `work`. If it throws on all the ranks, the root reports the error, after `prefix`, and all
-/// return it. If it throws on only some, the others would wait for ever: those report it and abort the job.
+/// Collective. Runs `work`. If it throws on all the ranks, the root reports the error, after `prefix`, and
+/// all return it. If it throws on only some, the others would wait for ever: those report it and abort the
+/// job.
 Failure run_guarded(const Communicator& ranks, const std::string& prefix, const std::function<void()>& work);
 
 }  // namespace splitqmc

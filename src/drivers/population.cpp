@@ -12,8 +12,8 @@ namespace splitqmc {
 namespace {
 
 /// Copies the positions of one walker.
-void copy_walker(std::span<const Vec3d> from, std::int64_t from_index, std::span<Vec3d> to, std::int64_t to_index,
-                 std::int64_t electrons) {
+void copy_walker(std::span<const Vec3d> from, std::int64_t from_index, std::span<Vec3d> to,
+                 std::int64_t to_index, std::int64_t electrons) {
   std::copy_n(from.begin() + from_index * electrons, electrons, to.begin() + to_index * electrons);
 }
 
@@ -56,7 +56,8 @@ void exchange_on_host(const Communicator& ranks, const Messages& messages) {
     check_mpi(MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, to, tag, ranks.handle(),
                         &requests.emplace_back()),
               "MPI_Isend");
-  check_mpi(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE), "MPI_Waitall");
+  check_mpi(MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE),
+            "MPI_Waitall");
 }
 
 }  // namespace
@@ -76,11 +77,13 @@ WalkerSet resampled(const WalkerSet& walkers, std::int64_t count) {
 void Population::check_fits(std::int64_t total) const {
   const int limit = engine_->walker_limit_per_rank();
   // A checkpoint gathers all positions in one MPI call.
-  const auto most = std::min<std::int64_t>(std::int64_t{limit} * ranks_.size(), std::numeric_limits<int>::max() / electrons_);
+  const auto most = std::min<std::int64_t>(std::int64_t{limit} * ranks_.size(),
+                                           std::numeric_limits<int>::max() / electrons_);
   if (total > most)
-    throw OutOfMemory(fmt::format("{} walkers do not fit in memory, which holds {} on these {} ranks; use more "
-                                  "ranks, fewer walkers, or gpusharing",
-                                  total, most, ranks_.size()));
+    throw OutOfMemory(
+        fmt::format("{} walkers do not fit in memory, which holds {} on these {} ranks; use more "
+                    "ranks, fewer walkers, or gpusharing",
+                    total, most, ranks_.size()));
 }
 
 void Population::reserve(int walkers) {
@@ -186,8 +189,10 @@ void Population::travel(const std::vector<Transfer>& transfers, const SlotPlan& 
                                        std::as_writable_bytes(std::span(arriving))));
   for (std::size_t i = 0; i < arriving.size(); ++i) records_[plan.arriving[i]] = arriving[i];
 
-  const auto inbox = arriving.empty() ? std::span<std::byte>() : batch_->inbox(static_cast<int>(arriving.size()));
-  const Messages walkers = messages_of(transfers, ranks_.rank(), batch_->packed_walker_bytes(), packed, inbox);
+  const auto inbox =
+      arriving.empty() ? std::span<std::byte>() : batch_->inbox(static_cast<int>(arriving.size()));
+  const Messages walkers =
+      messages_of(transfers, ranks_.rank(), batch_->packed_walker_bytes(), packed, inbox);
   engine_->courier().exchange(walkers.outgoing, walkers.incoming);
   if (!arriving.empty()) batch_->unpack(plan.arriving);
   engine_->courier().finish();
@@ -195,7 +200,8 @@ void Population::travel(const std::vector<Transfer>& transfers, const SlotPlan& 
 
 WalkerSet Population::copy_to_host() const {
   const std::vector<Vec3d> positions = batch_->positions();
-  WalkerSet mine{.positions = std::vector<Vec3d>(positions.size()), .counts = partition_.counts(), .slots = slots_};
+  WalkerSet mine{
+      .positions = std::vector<Vec3d>(positions.size()), .counts = partition_.counts(), .slots = slots_};
   for (const int slot : slots_) {
     copy_walker(positions, slot, mine.positions, mine.size(), electrons_);
     mine.records.push_back(records_[slot]);

@@ -24,10 +24,11 @@ std::optional<Checkpoint> checkpoint_to_resume(const Job& job, const Calculation
     return checkpoint;
   }
   if (checkpoint.finished) return std::nullopt;
-  throw InputError(fmt::format(
-      "{} is the checkpoint of an unfinished run, whose output this run would overwrite.\nAdd --resume to carry "
-      "on, or remove that file to start afresh.",
-      path));
+  throw InputError(
+      fmt::format("{} is the checkpoint of an unfinished run, whose output this run would overwrite.\nAdd "
+                  "--resume to carry "
+                  "on, or remove that file to start afresh.",
+                  path));
 }
 
 Checkpoint fresh_start(const Calculation& calculation) {
@@ -35,7 +36,8 @@ Checkpoint fresh_start(const Calculation& calculation) {
   Checkpoint start;
   // Below 2^31, so that it can be written into any deck.
   start.progress.seed = deck.seed ? *deck.seed : std::random_device()() >> 1U;
-  if (deck.walker_file) start.walkers = read_walker_file(deck.walker_file->path, calculation.model.electron_count());
+  if (deck.walker_file)
+    start.walkers = read_walker_file(deck.walker_file->path, calculation.model.electron_count());
   return start;
 }
 
@@ -53,7 +55,8 @@ Checkpoint find_start(const Job& job, const Calculation& calculation) {
 
 bool is_resumed(const RunProgress& start) { return start.begun || start.section > 0; }
 
-void write_restart_files(const Calculation& calculation, const Checkpoint& checkpoint, bool with_continuation) {
+void write_restart_files(const Calculation& calculation, const Checkpoint& checkpoint,
+                         bool with_continuation) {
   const Deck& deck = calculation.deck;
   const RunProgress& progress = checkpoint.progress;
   const int section = progress.begun ? progress.section : progress.section - 1;

@@ -23,14 +23,16 @@ bool is_vmc(const SectionInput& section) { return section.method == SectionInput
 
 /// Without a driver_version, a deck is as old as its way of counting walkers.
 bool is_legacy(const Deck& deck, const SectionInput& section) {
-  if (section.driver != ProjectInput::Driver::unspecified) return section.driver == ProjectInput::Driver::legacy;
+  if (section.driver != ProjectInput::Driver::unspecified)
+    return section.driver == ProjectInput::Driver::legacy;
   return std::none_of(deck.sections.begin(), deck.sections.end(),
                       [](const SectionInput& any) { return any.total_walkers || any.walkers_per_rank; });
 }
 
 double samples_of(const SectionInput& section, const PlanContext& context) {
-  return std::max(static_cast<double>(section.samples.value_or(0)),
-                  static_cast<double>(section.samples_per_thread.value_or(0)) * context.ranks * context.threads);
+  return std::max(
+      static_cast<double>(section.samples.value_or(0)),
+      static_cast<double>(section.samples_per_thread.value_or(0)) * context.ranks * context.threads);
 }
 
 MoveRule moves_of(const SectionInput& section) {
@@ -48,7 +50,8 @@ std::int64_t named_walkers(const SectionInput& section, const PlanContext& conte
   if (section.total_walkers) return *section.total_walkers;
   std::int64_t per_rank = section.walkers_per_rank.value_or(0);
   // Legacy DMC ignores `walkers` once there is a population.
-  if (per_rank == 0 && (is_vmc(section) || context.inherited_walkers == 0)) per_rank = section.walkers.value_or(0);
+  if (per_rank == 0 && (is_vmc(section) || context.inherited_walkers == 0))
+    per_rank = section.walkers.value_or(0);
   return rounded_up(static_cast<double>(per_rank) * context.ranks);
 }
 
@@ -63,7 +66,8 @@ void plan_vmc(SectionPlan& plan, const PlanContext& context) {
   choose_walkers_if_none(plan, context);
   plan.target_walkers = plan.walkers;
   if (plan.walkers > 0) {
-    const double steps = samples_of(input, context) * static_cast<double>(input.steps_between_samples.value_or(1)) /
+    const double steps = samples_of(input, context) *
+                         static_cast<double>(input.steps_between_samples.value_or(1)) /
                          (static_cast<double>(plan.walkers) * static_cast<double>(input.blocks));
     plan.steps = std::max(plan.steps, rounded_up(steps));
   }
@@ -90,7 +94,8 @@ void map_legacy_dmc(SectionPlan& plan, std::span<const SectionInput> earlier, co
     plan.opening_sweeps = std::max(least_parting_sweeps, earlier.back().warmup_steps.value_or(0));
   }
   if (input.warmup_steps) return;
-  for (const SectionInput& section : earlier) plan.warmup_steps = section.warmup_steps.value_or(plan.warmup_steps);
+  for (const SectionInput& section : earlier)
+    plan.warmup_steps = section.warmup_steps.value_or(plan.warmup_steps);
 }
 
 void plan_dmc(SectionPlan& plan, const Deck& deck, int section, const PlanContext& context) {
@@ -111,13 +116,16 @@ SectionPlan plan_section(const Deck& deck, int section, const PlanContext& conte
   plan.input = deck.sections.at(section);
   plan.series = deck.project.series + section;
   if (plan.series > std::numeric_limits<decltype(SweepKey::series)>::max())
-    throw InputError(fmt::format("{}: this section would be series {}, and the last is 65535; lower the project's series",
-                                 plan.input.place.text(), plan.series));
+    throw InputError(
+        fmt::format("{}: this section would be series {}, and the last is 65535; lower the project's series",
+                    plan.input.place.text(), plan.series));
   plan.walkers = named_walkers(plan.input, context);
   plan.steps = plan.input.steps.value_or(1);
   plan.moves = moves_of(plan.input);
-  if (plan.is_dmc()) plan_dmc(plan, deck, section, context);
-  else plan_vmc(plan, context);
+  if (plan.is_dmc())
+    plan_dmc(plan, deck, section, context);
+  else
+    plan_vmc(plan, context);
   return plan;
 }
 
@@ -132,7 +140,8 @@ std::vector<SectionPlan> plan_sections(const Deck& deck, PlanContext context) {
 
 std::int64_t blocks_until_recompute(const SectionPlan& plan, std::int64_t block, bool single_precision) {
   // A stop waits for a recompute, so by default they are never many steps apart.
-  const std::int64_t usual = single_precision ? 1 : (steps_between_double_recomputes + plan.steps - 1) / plan.steps;
+  const std::int64_t usual =
+      single_precision ? 1 : (steps_between_double_recomputes + plan.steps - 1) / plan.steps;
   const auto& asked = plan.input.blocks_between_recompute;
   std::int64_t wait = plan.input.blocks - block;
   for (const std::int64_t period : {asked ? *asked : usual, std::int64_t{plan.input.checkpoint}})
@@ -144,12 +153,14 @@ std::string describe(const SectionPlan& plan) {
   std::string line = fmt::format("{}, series {}: ", plan.is_dmc() ? "DMC" : "VMC", plan.series);
   if (plan.walkers > 0) line += fmt::format("{} ", plan.walkers);
   line += plan.walkers == 0 ? "enough walkers to fill the device" : "walkers";
-  if (plan.walkers > 0 && plan.walkers_are_chosen) line += " (the deck names no number; chosen to fill the device)";
+  if (plan.walkers > 0 && plan.walkers_are_chosen)
+    line += " (the deck names no number; chosen to fill the device)";
   if (plan.target_walkers != plan.walkers) line += fmt::format(", target {}", plan.target_walkers);
   line += fmt::format(", {} blocks of {} steps, {} of warm-up, time step {}", plan.input.blocks, plan.steps,
                       plan.warmup_steps, plan.input.timestep);
   if (plan.tmoves.kind != TMoveRule::Kind::none)
-    line += fmt::format(", T-moves {}", std::array{"", "v0", "v1", "v3"}.at(static_cast<std::size_t>(plan.tmoves.kind)));
+    line += fmt::format(", T-moves {}",
+                        std::array{"", "v0", "v1", "v3"}.at(static_cast<std::size_t>(plan.tmoves.kind)));
   return line;
 }
 

@@ -46,8 +46,8 @@ SectionRun::SectionRun(RunState& run, SectionPlan plan)
       job_(run.job),
       progress_(run.progress),
       plan_(std::move(plan)),
-      files_(section_layout(run.calculation.root_of(progress_.section), run.calculation.deck, run.calculation.model,
-                            plan_)),
+      files_(section_layout(run.calculation.root_of(progress_.section), run.calculation.deck,
+                            run.calculation.model, plan_)),
       walk_({job_.ranks, run.calculation.model, run.engine, run.population, plan_, progress_, clock_,
              job_.options.timers}),
       meter_(job_.log, job_.terminal, progress_.block, plan_.input.blocks) {}
@@ -86,8 +86,10 @@ Ending SectionRun::walk_blocks() {
 
   while (progress_.block < plan_.input.blocks) {
     if (!walk_block()) return Ending::stopped;
-    if (progress_.block == plan_.input.blocks) recompute();
-    else if (!passes_boundary()) return Ending::stopped;
+    if (progress_.block == plan_.input.blocks)
+      recompute();
+    else if (!passes_boundary())
+      return Ending::stopped;
   }
   return Ending::finished;
 }
@@ -109,8 +111,9 @@ bool SectionRun::walk_block() {
   }
   const std::vector<double> histograms =
       take_histograms(job_.ranks, run_.engine.batch(), run_.calculation.deck, plan_, sums.weight);
-  job_.ranks.on_root(
-      [&] { files_.add_block(scalar_row(run_.calculation.model, plan_, sums, since_start.seconds()), histograms); });
+  job_.ranks.on_root([&] {
+    files_.add_block(scalar_row(run_.calculation.model, plan_, sums, since_start.seconds()), histograms);
+  });
   walker_steps_ += sums.walkers;
   meter_.update(++progress_.block, sums.mean_energy(), since_first_step_.seconds());
   clock_.end(Phase::output);
@@ -126,16 +129,19 @@ bool SectionRun::passes_boundary() {
   if (wait > 0) {
     if (!stopping_ || wait <= most_blocks_that_a_stop_waits) return true;
     meter_.clear();
-    job_.log.info(fmt::format("  Stopping {} blocks before a recompute is due, so the resumed run will round "
-                              "differently from an unbroken one",
-                              wait));
+    job_.log.info(
+        fmt::format("  Stopping {} blocks before a recompute is due, so the resumed run will round "
+                    "differently from an unbroken one",
+                    wait));
   }
   recompute();
 
   const int period = plan_.input.checkpoint;
-  const bool checkpoint_is_due = (period > 0 && progress_.block % period == 0) ||
-                                 (period >= 0 && job_.ranks.any(since_checkpoint_.seconds() > seconds_between_checkpoints));
-  if (stopping_ || checkpoint_is_due || job_.ranks.any(since_save_point_.seconds() > seconds_between_save_points)) {
+  const bool checkpoint_is_due =
+      (period > 0 && progress_.block % period == 0) ||
+      (period >= 0 && job_.ranks.any(since_checkpoint_.seconds() > seconds_between_checkpoints));
+  if (stopping_ || checkpoint_is_due ||
+      job_.ranks.any(since_save_point_.seconds() > seconds_between_save_points)) {
     run_.keep_save_point();
     since_save_point_.restart();
   }
@@ -151,10 +157,11 @@ void SectionRun::recompute() {
   const double drift = walk_.recompute();
   if (drift > tolerated_inverse_drift && progress_.inverse_drift <= tolerated_inverse_drift) {
     meter_.clear();
-    job_.log.warn(fmt::format(
-        "{}: by block {}, rounding had changed a row of an inverse matrix by {:.2g} of its size. Use fewer steps "
-        "in a block, a smaller blocks_between_recompute, or precision=\"double\".",
-        plan_.input.place.text(), progress_.block, drift));
+    job_.log.warn(
+        fmt::format("{}: by block {}, rounding had changed a row of an inverse matrix by {:.2g} of its size. "
+                    "Use fewer steps "
+                    "in a block, a smaller blocks_between_recompute, or precision=\"double\".",
+                    plan_.input.place.text(), progress_.block, drift));
   }
   progress_.inverse_drift = std::max(progress_.inverse_drift, drift);
 }

@@ -26,7 +26,7 @@ struct RunState {
   Engine& engine;
   Population population;
   RunProgress progress;
-  RunReport report;                  ///< its sections on the root only
+  RunReport report;                     ///< its sections on the root only
   std::optional<SavePoint> save_point;  ///< the latest of this job
 
   void keep_save_point() { save_point = {progress, population.copy_to_host()}; }

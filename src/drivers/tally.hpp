@@ -36,7 +36,9 @@ struct Tally {
   }
 
   [[nodiscard]] double mean_energy() const { return energy / weight; }
-  [[nodiscard]] double variance() const { return std::max(0.0, energy_sq / weight - mean_energy() * mean_energy()); }
+  [[nodiscard]] double variance() const {
+    return std::max(0.0, energy_sq / weight - mean_energy() * mean_energy());
+  }
   /// Every column is linear in the terms, so its mean is its value at theirs.
   [[nodiscard]] EnergyTerms mean_terms() const {
     EnergyTerms mean;

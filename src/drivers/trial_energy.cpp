@@ -66,7 +66,8 @@ void update_trial_energy(TrialEnergyState& state, const SectionPlan& plan, int e
   state.reference = input.reference_scheme == SectionInput::ReferenceScheme::limited_history
                         ? mean_of_recent_steps(state, input, sums)
                         : state.energy_sum / static_cast<double>(since_warmup);
-  if (since_warmup % input.energy_update_interval == 0) state.trial = state.reference + input.feedback * shortfall;
+  if (since_warmup % input.energy_update_interval == 0)
+    state.trial = state.reference + input.feedback * shortfall;
 }
 
 }  // namespace splitqmc

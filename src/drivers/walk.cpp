@@ -17,7 +17,9 @@ constexpr double most_children = 1 << 30;  // far more than fit in memory, which
 [[noreturn]] void halt(const auto& error) { throw WalkHalted(std::make_exception_ptr(error)); }
 
 /// Random starting points give ill-conditioned matrices, so the first sweeps lose the most digits.
-bool recomputes_after_opening_sweep(std::uint64_t sweeps) { return std::has_single_bit(sweeps) || sweeps % 32 == 0; }
+bool recomputes_after_opening_sweep(std::uint64_t sweeps) {
+  return std::has_single_bit(sweeps) || sweeps % 32 == 0;
+}
 
 /// The first column that is not finite, or whose square is not; null if there is none.
 const Column* faulty_column(const Hamiltonian& hamiltonian, const EnergyTerms& terms) {
@@ -29,11 +31,13 @@ const Column* faulty_column(const Hamiltonian& hamiltonian, const EnergyTerms& t
 }  // namespace
 
 SweepKey sweep_key(const Model& model, const SectionPlan& plan, const RunProgress& progress) {
-  return {progress.seed, static_cast<std::uint16_t>(model.twist), static_cast<std::uint16_t>(plan.series), progress.sweep};
+  return {progress.seed, static_cast<std::uint16_t>(model.twist), static_cast<std::uint16_t>(plan.series),
+          progress.sweep};
 }
 
 std::string Walk::where() const {
-  return fmt::format("{}: series {}, step {}", at_.plan.input.place.text(), at_.plan.series, at_.progress.step);
+  return fmt::format("{}: series {}, step {}", at_.plan.input.place.text(), at_.plan.series,
+                     at_.progress.step);
 }
 
 void Walk::sweep(const MoveRule& rule) {
@@ -117,12 +121,14 @@ Walk::RankSums Walk::share(const RankSums& mine) {
   }
   at_.clock.end(Phase::waiting);
   if (!all.finite)
-    halt(Error(fmt::format("{}: {}. Look for particles that coincide, or try precision=\"double\", a smaller time "
-                           "step, or a smaller blocks_between_recompute.",
-                           where(), fault_)));
+    halt(Error(
+        fmt::format("{}: {}. Look for particles that coincide, or try precision=\"double\", a smaller time "
+                    "step, or a smaller blocks_between_recompute.",
+                    where(), fault_)));
   if (!(all.tally.weight > 0) || !std::isfinite(all.tally.energy_sq))
-    halt(Error(fmt::format("{}: the walkers' weights add up to {:g}. Use a smaller time step, and leave branching on.",
-                           where(), all.tally.weight)));
+    halt(Error(fmt::format(
+        "{}: the walkers' weights add up to {:g}. Use a smaller time step, and leave branching on.", where(),
+        all.tally.weight)));
   at_.progress.stuck_walkers += all.newly_stuck;
   return all;
 }
@@ -157,9 +163,9 @@ Step Walk::dmc_step() {
   }
 
   const WeightRule rule = weight_rule(at_.progress.trial_energy, plan);
-  RankSums mine = take_sums(batch_.measure(step_key, plan.tmoves), [rule](WalkerRecord& walker, double energy) {
-    walker.weight *= rule.factor(energy, walker.energy);
-  });
+  RankSums mine = take_sums(
+      batch_.measure(step_key, plan.tmoves),
+      [rule](WalkerRecord& walker, double energy) { walker.weight *= rule.factor(energy, walker.energy); });
   accumulate_densities();
   at_.clock.end(Phase::sums);
   if (branches) count_children(mine);
@@ -180,7 +186,8 @@ Step Walk::dmc_step() {
       .walkers = sums.walkers,
       .sent_per_rank = static_cast<double>(moved) / at_.ranks.size(),
       .trial_energy = rule.trial,
-      .diffusion_efficiency = sums.moves.proposed_sq > 0 ? sums.moves.accepted_sq / sums.moves.proposed_sq : 1,
+      .diffusion_efficiency =
+          sums.moves.proposed_sq > 0 ? sums.moves.accepted_sq / sums.moves.proposed_sq : 1,
       .living_fraction = branches ? static_cast<double>(all.parents) / static_cast<double>(sums.walkers) : 1};
   return {sums, row, all.stop};
 }
@@ -191,7 +198,8 @@ void Walk::count_children(RankSums& sums) {
   std::int64_t children = 0;
   std::int64_t parents = 0;
   for (std::size_t slot = 0; slot < records.size(); ++slot) {
-    const int count = static_cast<int>(std::min(most_children, records[slot].weight + branching_draws_[slot]));
+    const int count =
+        static_cast<int>(std::min(most_children, records[slot].weight + branching_draws_[slot]));
     records[slot].weight = 1;
     children_[slot] = count;
     children += count;
@@ -204,15 +212,17 @@ void Walk::count_children(RankSums& sums) {
 
 std::int64_t Walk::branch(const RankSums& all) {
   if (all.children == 0)
-    halt(Error(fmt::format("{}: the population has died out; its last {} walkers weighed {:.3g} in all. Use more "
-                           "walkers, a smaller time step or a longer warm-up.",
-                           where(), all.tally.walkers, all.tally.weight)));
+    halt(Error(
+        fmt::format("{}: the population has died out; its last {} walkers weighed {:.3g} in all. Use more "
+                    "walkers, a smaller time step or a longer warm-up.",
+                    where(), all.tally.walkers, all.tally.weight)));
   try {
     at_.population.make_room(all.children);
   } catch (const OutOfMemory& error) {
-    halt(OutOfMemory(fmt::format("{}: the population has outgrown memory (its target is {}): {}. If it is running "
-                                 "away, use a smaller time step or T-moves.",
-                                 where(), at_.plan.target_walkers, error.what())));
+    halt(OutOfMemory(
+        fmt::format("{}: the population has outgrown memory (its target is {}): {}. If it is running "
+                    "away, use a smaller time step or T-moves.",
+                    where(), at_.plan.target_walkers, error.what())));
   }
   const std::int64_t moved = at_.population.branch(children_, born_);
   if (at_.wait_for_copies) at_.engine.courier().finish();

@@ -33,7 +33,8 @@ void ProgressMeter::update(std::int64_t done, double energy, double seconds) {
   shown_block_ = done;
   shown_seconds_ = seconds;
 
-  const double left = seconds * static_cast<double>(blocks_ - done) / static_cast<double>(done - first_block_);
+  const double left =
+      seconds * static_cast<double>(blocks_ - done) / static_cast<double>(done - first_block_);
   const std::string text =
       fmt::format("block {} of {}, energy {:.4f}, {} left", done, blocks_, energy, format_duration(left));
   if (terminal_ == nullptr) return log_.info("  " + text);

@@ -87,13 +87,15 @@ void write_report(const std::string& path, const RunReport& report) {
 void log_results(const Log& log, const SectionReport& section) {
   const Estimate& energy = section.energy;
   std::string error = " (one block gives no error bar)";
-  if (std::isfinite(energy.error)) error = energy.error_is_reliable() ? "" : " (too few blocks to trust the error bar)";
+  if (std::isfinite(energy.error))
+    error = energy.error_is_reliable() ? "" : " (too few blocks to trust the error bar)";
   log.info(fmt::format("  Energy {:.6f}{} Ha over blocks {} to {}{}", energy.mean,
                        std::isfinite(energy.error) ? fmt::format(" +/- {:.6f}", energy.error) : "",
                        section.discarded_blocks, section.blocks - 1, error));
   log.info(fmt::format("  Variance {:.4f} Ha^2, acceptance {:.4f}, {} stuck walkers", section.variance,
                        section.acceptance, section.stuck_walkers));
-  log.info(fmt::format("  {:.0f} walker-steps/s over {:.2f} s", section.walker_steps_per_s(), section.seconds));
+  log.info(
+      fmt::format("  {:.0f} walker-steps/s over {:.2f} s", section.walker_steps_per_s(), section.seconds));
 }
 
 void log_timers(const Log& log, const SectionReport& section) {

@@ -18,7 +18,8 @@ namespace {
 constexpr std::string_view journal_header = "splitqmc histograms, version 1\n";
 
 std::int64_t bins_of(const SectionLayout::Histogram& histogram) {
-  return std::accumulate(histogram.shape.begin(), histogram.shape.end(), std::int64_t{1}, std::multiplies<>());
+  return std::accumulate(histogram.shape.begin(), histogram.shape.end(), std::int64_t{1},
+                         std::multiplies<>());
 }
 
 std::string header_line(const std::string& index, const std::vector<std::string>& columns) {
@@ -28,10 +29,11 @@ std::string header_line(const std::string& index, const std::vector<std::string>
 }
 
 InputError too_short(const std::string& path) {
-  return InputError(fmt::format(
-      "{} is missing, or has fewer rows than when the checkpoint was written.\nRestore it from a copy, or remove "
-      "the checkpoint to start afresh.",
-      path));
+  return InputError(
+      fmt::format("{} is missing, or has fewer rows than when the checkpoint was written.\nRestore it from a "
+                  "copy, or remove "
+                  "the checkpoint to start afresh.",
+                  path));
 }
 
 /// The bytes of the first lines of a file.
@@ -74,8 +76,9 @@ SectionFiles::SectionFiles(SectionLayout layout) : layout_(std::move(layout)) {}
 void SectionFiles::create() {
   write_scalars();
   if (layout_.dmc)
-    write_file(dmc_path(), header_line("Index", {"LocalEnergy", "Variance", "Weight", "NumOfWalkers", "AvgSentWalkers",
-                                                 "TrialEnergy", "DiffEff", "LivingFraction"}));
+    write_file(dmc_path(),
+               header_line("Index", {"LocalEnergy", "Variance", "Weight", "NumOfWalkers", "AvgSentWalkers",
+                                     "TrialEnergy", "DiffEff", "LivingFraction"}));
   if (!layout_.histograms.empty()) write_file(journal_path(), journal_header);
   write_stat();
 }
@@ -96,15 +99,17 @@ void SectionFiles::rewind(std::vector<double> block_rows, std::int64_t steps) {
 }
 
 void SectionFiles::add_step(const StepRow& row) {
-  pending_steps_ += fmt::format("{:10} {:19.10e} {:19.10e} {:19.10e} {:19} {:19.10e} {:19.10e} {:19.10e} {:19.10e}\n",
-                                row.index, row.energy, row.variance, row.weight, row.walkers, row.sent_per_rank,
-                                row.trial_energy, row.diffusion_efficiency, row.living_fraction);
+  pending_steps_ +=
+      fmt::format("{:10} {:19.10e} {:19.10e} {:19.10e} {:19} {:19.10e} {:19.10e} {:19.10e} {:19.10e}\n",
+                  row.index, row.energy, row.variance, row.weight, row.walkers, row.sent_per_rank,
+                  row.trial_energy, row.diffusion_efficiency, row.living_fraction);
 }
 
 void SectionFiles::add_block(std::span<const double> scalars, std::span<const double> histograms) {
   flush_steps();
   if (!histograms.empty())
-    append_to_file(journal_path(), {reinterpret_cast<const char*>(histograms.data()), histograms.size_bytes()});
+    append_to_file(journal_path(),
+                   {reinterpret_cast<const char*>(histograms.data()), histograms.size_bytes()});
   rows_.insert(rows_.end(), scalars.begin(), scalars.end());
   append_to_file(scalar_path(), scalar_line(blocks() - 1));
 }
@@ -119,7 +124,8 @@ void SectionFiles::write_stat() {
   flush_steps();
   replace_file(layout_.root + ".stat.h5", [&](const std::string& temporary) {
     Hdf5File file = Hdf5File::create(temporary);
-    for (const std::string& name : layout_.columns) file.write("/" + name + "/value", column(name), {blocks(), 1});
+    for (const std::string& name : layout_.columns)
+      file.write("/" + name + "/value", column(name), {blocks(), 1});
     if (!layout_.histograms.empty()) copy_histograms(journal_path(), layout_.histograms, blocks(), file);
     file.close();
   });

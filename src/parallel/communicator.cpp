@@ -205,8 +205,9 @@ void Communicator::scatter_items(const void* all, std::size_t item_bytes, std::s
   const std::vector<int> offsets = offsets_of(counts);
   const ItemType item(item_bytes);
   const int count = counts[static_cast<std::size_t>(rank_)];
-  check_mpi(MPI_Scatterv(all, counts.data(), offsets.data(), item.get(), mine, count, item.get(), root, handle()),
-            "MPI_Scatterv");
+  check_mpi(
+      MPI_Scatterv(all, counts.data(), offsets.data(), item.get(), mine, count, item.get(), root, handle()),
+      "MPI_Scatterv");
 }
 
 void Communicator::share_failure(const std::exception_ptr& failure) const {

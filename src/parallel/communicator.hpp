@@ -108,7 +108,8 @@ class Communicator {
 
   /// The reverse of gather_v(): `all` is read on `root` alone, and `counts` on every rank.
   template <Plain T>
-  [[nodiscard]] std::vector<T> scatter_v(std::span<const T> all, std::span<const int> counts, int root = 0) const {
+  [[nodiscard]] std::vector<T> scatter_v(std::span<const T> all, std::span<const int> counts,
+                                         int root = 0) const {
     std::vector<T> mine(static_cast<std::size_t>(counts[static_cast<std::size_t>(rank_)]));
     scatter_items(all.data(), sizeof(T), counts, mine.data(), root);
     return mine;
