@@ -27,7 +27,7 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-enum class Phase : std::uint8_t { walk, sums, tmoves, waiting, branching, recompute, output };
+enum class Phase : std::uint8_t { walk, sums, tmoves, waiting, branching, balancing, recompute, output };
 
 /// Divides the time since it was made among the phases.
 class PhaseClock {
@@ -42,7 +42,8 @@ class PhaseClock {
   }
 
  private:
-  static constexpr std::array names{"walk", "sums", "tmoves", "waiting", "branching", "recompute", "output"};
+  static constexpr std::array names{"walk",      "sums",      "tmoves",    "waiting",
+                                    "branching", "balancing", "recompute", "output"};
   Stopwatch lap_;
   std::array<double, names.size()> seconds_{};
 };

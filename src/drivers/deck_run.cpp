@@ -91,7 +91,9 @@ bool end_section(RunState& run, const SectionFiles& files) {
   // A checkpoint that exists must not stay behind: the journal that it needs is about to go.
   const bool has_checkpoint =
       ranks.any(ranks.is_root() && std::filesystem::exists(run.calculation.checkpoint_path()));
-  if (ended.checkpoint >= 0 || stops || has_checkpoint) run.save(nullptr, finished || stops);
+  // Without one, a resumed list would run its finished twists again.
+  const bool marks_twist = finished && run.job.ensemble_index;
+  if (ended.checkpoint >= 0 || stops || has_checkpoint || marks_twist) run.save(nullptr, finished || stops);
   ranks.on_root([&] { files.remove_journal(); });
   return !stops;
 }

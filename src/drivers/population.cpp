@@ -155,7 +155,8 @@ void Population::assign_identities() {
   batch_->set_identities(identities_);
 }
 
-std::int64_t Population::branch(std::span<const int> children, std::span<const std::int64_t> born) {
+std::int64_t Population::branch(std::span<const int> children, std::span<const std::int64_t> born,
+                                PhaseClock& clock) {
   const Partition before(std::vector<int>(born.begin(), born.end()));
   const Partition after = balanced(before, engine_->walker_limit_per_rank());
   SlotPlan plan = plan_slots(slots_, children, before.of(ranks_.rank()), after.of(ranks_.rank()));
@@ -170,7 +171,11 @@ std::int64_t Population::branch(std::span<const int> children, std::span<const s
   if (!plan.copies.empty()) batch_->copy(plan.copies);
   for (const SlotCopy& copy : plan.copies) records_[copy.to] = records_[copy.from];
   const std::vector<Transfer> transfers = plan_transfers(before, after);
-  if (!plan.leaving.empty() || !plan.arriving.empty()) travel(transfers, plan, packed, leaving);
+  if (!plan.leaving.empty() || !plan.arriving.empty()) {
+    clock.end(Phase::branching);
+    travel(transfers, plan, packed, leaving);
+    clock.end(Phase::balancing);
+  }
   batch_->resize(static_cast<int>(plan.slots.size()));
   records_.resize(plan.slots.size());
 

@@ -8,6 +8,7 @@
 
 #include "checkpoint/run_state.hpp"
 #include "drivers/branching.hpp"
+#include "drivers/clocks.hpp"
 #include "engine/engine.hpp"
 #include "parallel/communicator.hpp"
 
@@ -29,8 +30,8 @@ class Population {
   void place(const WalkerSet& walkers);
 
   /// The walker in slot s has children[s], and each rank has born[rank] in all. Follows make_room() for
-  /// their total, and returns how many walkers changed rank.
-  std::int64_t branch(std::span<const int> children, std::span<const std::int64_t> born);
+  /// their total, and returns how many walkers changed rank. Their journey is timed as balancing.
+  std::int64_t branch(std::span<const int> children, std::span<const std::int64_t> born, PhaseClock& clock);
 
   /// Local: this rank's walkers.
   [[nodiscard]] WalkerSet copy_to_host() const;

@@ -17,9 +17,7 @@ constexpr double most_children = 1 << 30;  // far more than fit in memory, which
 [[noreturn]] void halt(const auto& error) { throw WalkHalted(std::make_exception_ptr(error)); }
 
 /// Random starting points give ill-conditioned matrices, so the first sweeps lose the most digits.
-bool recomputes_after_opening_sweep(std::uint64_t sweeps) {
-  return std::has_single_bit(sweeps) || sweeps % 32 == 0;
-}
+bool recomputes_in_warmup(std::uint64_t sweeps) { return std::has_single_bit(sweeps) || sweeps % 32 == 0; }
 
 /// The first column that is not finite, or whose square is not; null if there is none.
 const Column* faulty_column(const Hamiltonian& hamiltonian, const EnergyTerms& terms) {
@@ -49,7 +47,7 @@ bool Walk::open() {
   const SectionPlan& plan = at_.plan;
   for (std::int64_t done = 1; done <= plan.opening_sweeps; ++done) {
     sweep(plan.opening_moves);
-    if (done < plan.opening_sweeps && !recomputes_after_opening_sweep(done)) continue;
+    if (done < plan.opening_sweeps && !recomputes_in_warmup(done)) continue;
     batch_.recompute();
     if (at_.ranks.max(stop_request()) == StopRequest::now) return false;
   }
@@ -67,7 +65,12 @@ bool Walk::open() {
 
 Step Walk::step() {
   const Step step = at_.plan.is_dmc() ? dmc_step() : vmc_step();
-  ++at_.progress.step;
+  const std::int64_t done = ++at_.progress.step;
+  const std::int64_t warmup = at_.plan.is_dmc() ? at_.plan.warmup_steps : 0;
+  if (done == warmup || (done < warmup && recomputes_in_warmup(done))) {
+    batch_.recompute();
+    at_.clock.end(Phase::recompute);
+  }
   return step;
 }
 
@@ -224,7 +227,7 @@ std::int64_t Walk::branch(const RankSums& all) {
                     "away, use a smaller time step or T-moves.",
                     where(), at_.plan.target_walkers, error.what())));
   }
-  const std::int64_t moved = at_.population.branch(children_, born_);
+  const std::int64_t moved = at_.population.branch(children_, born_, at_.clock);
   if (at_.wait_for_copies) at_.engine.courier().finish();
   at_.clock.end(Phase::branching);
   return moved;
