@@ -21,22 +21,6 @@ const HamiltonianTerm* find_term(const Deck& deck, Term kind) {
   return nullptr;
 }
 
-/// Only the terms listed are computed, which is seldom meant when one is missing or stands twice.
-void warn_of_odd_terms(const Deck& deck, const Log& log) {
-  const auto expect_one = [&](std::string_view energy, Term kind, Term alternative) {
-    const auto count =
-        std::count_if(deck.hamiltonian.begin(), deck.hamiltonian.end(), [&](const HamiltonianTerm& term) {
-          return term.physical && (term.kind == kind || term.kind == alternative);
-        });
-    if (count != 1)
-      log.warn(fmt::format("{}: the local energy holds the {} energy {} times; check the <pairpot> elements",
-                           deck.hamiltonian_place.text(), energy, count));
-  };
-  expect_one("electron-electron", Term::electron_electron, Term::mpc);
-  expect_one("electron-ion", Term::electron_ion, Term::pseudo);
-  expect_one("ion-ion", Term::ion_ion, Term::ion_ion);
-}
-
 void check_all_electron(const ParticleSetInput& ions, const Place& place) {
   for (const ParticleGroup& species : ions.groups)
     if (species.atomic_number && species.charge < *species.atomic_number - 1e-6)
@@ -98,7 +82,6 @@ std::vector<Column> make_columns(const Deck& deck, const Model& model, std::span
 }  // namespace
 
 std::vector<SemilocalPotential> build_potentials(const Deck& deck, const Cell& cell, const Log& log) {
-  warn_of_odd_terms(deck, log);
   const HamiltonianTerm* term = find_term(deck, Term::pseudo);
   if (term == nullptr) {
     check_all_electron(deck.ions, deck.hamiltonian_place);

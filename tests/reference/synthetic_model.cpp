@@ -159,6 +159,14 @@ Mat3i Draws::tilematrix(int most_cells) {
   }
 }
 
+SyntheticSpec with_electrons(int up, int down, Orbitals orbitals, Precision precision) {
+  SyntheticSpec spec{
+      .electrons = {up, down}, .ions = {2 + (up + down) / 8}, .orbitals = orbitals, .precision = precision};
+  for (int axis = 0; axis < 3; ++axis)
+    spec.primitive[axis] = std::cbrt((up + down) / 8.0) * spec.primitive[axis];
+  return spec;
+}
+
 Model synthetic_model(const SyntheticSpec& spec) {
   Draws draws(spec.seed);
   Model model{.cell = make_cell(spec.tilematrix.as<double>() * spec.primitive), .electrons = spec.electrons};

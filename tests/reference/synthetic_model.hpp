@@ -48,6 +48,10 @@ struct SyntheticSpec {
   bool mpc = false;
 };
 
+/// In a cell that keeps the default's density.
+SyntheticSpec with_electrons(int up, int down, SyntheticSpec::Orbitals orbitals,
+                             Precision precision = Precision::float64);
+
 Model synthetic_model(const SyntheticSpec& spec = {});
 
 /// [walker][electron], spread over the cell and a little beyond.
