@@ -23,7 +23,7 @@ COMPILE_ERROR = re.compile(r"^(.+?):\d+:\d+: error: .*\[clang-diagnostic-error\]
 
 
 def preprocessor_flags(build: Path) -> list[str]:
-    """Every include folder and definition that the build uses, so that files outside it can be checked too."""
+    """All the build's include folders and definitions, which also serve the files outside it."""
     flags = {f"-I{ROOT / 'include'}": None}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = iter(shlex.split(entry["command"]))
