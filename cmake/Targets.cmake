@@ -10,11 +10,15 @@ if(SPLITQMC_CPU_ARCH)
   target_compile_options(splitqmc_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-march=${SPLITQMC_CPU_ARCH}>)
 endif()
 
+include(${CMAKE_CURRENT_LIST_DIR}/PrecompiledHeaders.cmake)
+splitqmc_precompile(common_headers)
+
 # splitqmc_library(NAME SOURCES file... [PUBLIC target...] [PRIVATE target...]) makes splitqmc_NAME.
 function(splitqmc_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(splitqmc_${name} STATIC ${ARG_SOURCES})
   target_link_libraries(splitqmc_${name} PUBLIC splitqmc_options ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  splitqmc_use_precompiled(splitqmc_${name} common_headers)
   if(SPLITQMC_WERROR)
     target_compile_options(splitqmc_${name} PRIVATE
       $<$<COMPILE_LANGUAGE:CXX>:-Werror> $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)

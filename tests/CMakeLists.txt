@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+splitqmc_precompile(test_headers HEADERS <random> <gmock/gmock.h> LINK GTest::gmock)
 
 # splitqmc_test(NAME SOURCES file... LINK target... [RANKS count...]) makes the program test_NAME.
 # With RANKS it has its own main(), and runs whole under mpiexec, once for each count.
@@ -8,6 +9,7 @@ function(splitqmc_test name)
   add_executable(test_${name} ${ARG_SOURCES})
   target_compile_options(test_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O1>)  # halves their build time
   target_link_libraries(test_${name} PRIVATE splitqmc_options ${ARG_LINK} GTest::gmock)
+  splitqmc_use_precompiled(test_${name} test_headers)
   if(ARG_RANKS)
     foreach(ranks IN LISTS ARG_RANKS)
       add_test(NAME ${name}.ranks${ranks}
