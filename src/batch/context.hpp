@@ -1,8 +1,7 @@
 // What the parts of a batch share. The parts are written once, over an Executor that each back end supplies:
-//   for_each(count, work)               work(solo, i) on one thread each; `solo` is a team of one
-//   for_each_team(count, width, work)   work(team, i) on one team each, sized for loops of about `width`
-//   items for_each_crowd(count, apart, work)  work(range) on the host: with all the walkers, or a few at a
-//   time if `apart`
+// - for_each(count, work): work(solo, i) on one thread each; `solo` is a team of one.
+// - for_each_team(count, width, work): work(team, i) on one team each, sized for loops of about `width`.
+// - for_each_crowd(count, apart, work): work(range) on the host, for all walkers, or a few if `apart`.
 // A team has rank(), size(), sync(), sum<T>(), largest(), for_each_row(), and two ways to visit Neighbours:
 // for_each_neighbour() shares them among its threads, and all_visit_neighbours() gives each to every thread.
 #pragma once

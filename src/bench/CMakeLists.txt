@@ -1,0 +1,1 @@
+splitqmc_library(bench SOURCES kernel_bench.cpp PUBLIC splitqmc_orbitals)
