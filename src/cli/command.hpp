@@ -32,6 +32,7 @@ struct Command {
 
 /// Runs decks: what the program does without a subcommand.
 Command run_command();
+Command bench_command();
 Command convert_command();
 Command stats_command();
 

@@ -11,7 +11,7 @@
 namespace splitqmc {
 namespace {
 
-std::vector<Command> subcommands() { return {convert_command(), stats_command()}; }
+std::vector<Command> subcommands() { return {bench_command(), convert_command(), stats_command()}; }
 
 struct OptionAdder {
   CLI::App& app;
