@@ -65,8 +65,7 @@ Vec3i wave_reach(const Cell& cell, const Splitting& splitting) {
   if (estimate > most_waves)
     throw CellTooThin(
         fmt::format("the cell is only {:.3g} bohr thick for a volume of {:.3g} bohr^3, so that its Ewald sum "
-                    "needs {:.2g} "
-                    "waves; use a more compact cell",
+                    "needs {:.2g} waves; use a more compact cell",
                     2 * splitting.radius, cell.volume, estimate));
   const auto reach = [&](Vec3d edge) { return static_cast<int>(cutoff * length(edge) / (2 * pi)); };
   return {reach(cell.reduced.a), reach(cell.reduced.b), reach(cell.reduced.c)};
@@ -101,12 +100,20 @@ double total_charge(std::span<const PointCharge> charges) {
   return sum;
 }
 
-/// The smallest β that meets the default accuracy. The error is about exp(-β) times an energy scale, which
-/// is largest in thin cells and, through the Bragg peaks, in dense crystals.
-double default_shape(const Cell& cell, double radius, double charge) {
+double total_square(std::span<const PointCharge> charges) {
+  double sum = 0;
+  for (const PointCharge& point : charges) sum += point.charge * point.charge;
+  return sum;
+}
+
+/// The smallest β that meets the default accuracy. The error per electron is about exp(-β) times an energy
+/// scale. In a crystal most of that comes from the Bragg peaks just beyond the k cutoff, where the errors of
+/// all the ions add up.
+double default_shape(const Cell& cell, double radius, std::span<const PointCharge> ions) {
   constexpr double accuracy = 1e-6;
-  const double scale = 4 / radius + 4 * std::cbrt(charge / cell.volume);
-  return std::log(scale / accuracy);
+  const double typical_charge = total_square(ions) / std::max(total_charge(ions), 1.0);
+  const double bragg = 12 * typical_charge * std::cbrt(static_cast<double>(ions.size()) / cell.volume);
+  return std::log((4 / radius + bragg) / accuracy);
 }
 
 }  // namespace
@@ -115,7 +122,7 @@ Ewald make_ewald(const Cell& cell, std::span<const PointCharge> ions, int electr
   const double radius = inscribed_radius(cell.reduced);
   const double count = electrons;
   const double ion_charge = total_charge(ions);
-  const double needed = default_shape(cell, radius, std::max(count, ion_charge));
+  const double needed = default_shape(cell, radius, ions);
   const Splitting splitting{radius, std::min(std::max(needed, 0.6 * lr_dim_cutoff), tightest_shape)};
   return {screening_function(splitting), make_waves(cell, splitting, ions),
           splitting.constant(cell.volume, count, count),
@@ -130,7 +137,6 @@ double madelung_energy(const Cell& cell, std::span<const PointCharge> charges) {
 
   const RadialFunction screening = screening_function(splitting);
   const Mat3d to_fractions = inverse(cell.reduced);
-  double charges_sq = 0;
   for (std::size_t i = 0; i < charges.size(); ++i) {
     double potential = 0;
     for (const PointCharge& other : charges.first(i)) {
@@ -139,9 +145,8 @@ double madelung_energy(const Cell& cell, std::span<const PointCharge> charges) {
       potential += other.charge * value_at(screening, distance) / distance;
     }
     energy += charges[i].charge * potential;
-    charges_sq += charges[i].charge * charges[i].charge;
   }
-  return energy + splitting.constant(cell.volume, total_charge(charges), charges_sq);
+  return energy + splitting.constant(cell.volume, total_charge(charges), total_square(charges));
 }
 
 }  // namespace splitqmc

@@ -20,7 +20,7 @@ struct PointCharge {
   double charge = 0;
 };
 
-/// Accurate to 1e-6 Ha per electron; a `lr_dim_cutoff` above about 25 tightens that, down to 1e-10.
+/// Accurate to 1e-6 Ha per electron; a `lr_dim_cutoff` above about 30 tightens that, down to 1e-10.
 Ewald make_ewald(const Cell& cell, std::span<const PointCharge> ions, int electrons, double lr_dim_cutoff);
 
 /// The energy of point charges in a neutralising background, to about ten digits.
