@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <set>
 
 #include "input/parameter_overrides.hpp"
 #include "system/faults.hpp"
@@ -47,6 +48,19 @@ double checked_cutoff(std::optional<double> rcut, const Cell& cell, const Place&
                       cutoff, longest));
   if (cutoff <= 0) refuse(place, "rcut must be positive; leave it out to get the Wigner-Seitz radius");
   return std::min(cutoff, longest);
+}
+
+/// Below Cell::wigner_seitz_radius if the lattice is written so skewed that QMCPACK's search, which that
+/// follows, misses the shortest vector.
+double true_wigner_seitz_radius(const Cell& cell) { return make_cell(cell.reduced).wigner_seitz_radius; }
+
+std::optional<std::string> overlap_fault(double cutoff, const Cell& cell) {
+  const double radius = true_wigner_seitz_radius(cell);
+  if (cutoff <= radius + 1e-4) return std::nullopt;
+  return fmt::format(
+      "rcut is {:g}, but this skewed cell's shortest lattice vector is only twice {:.6f} bohr. The Jastrow "
+      "factor then has kinks, which bias the energy; give an rcut of at most that",
+      cutoff, radius);
 }
 
 RadialFunction pair_function(const PairCorrelation& entry, double default_cusp, const Cell& cell,
@@ -97,6 +111,12 @@ class JastrowBuilder {
     log_.warn(fmt::format("{}: this <correlation> has no effect, as in QMCPACK: {}", place.text(), reason));
   }
 
+  void add_pair(const PairCorrelation& entry, PairTerm term) {
+    const std::optional<std::string> fault = overlap_fault(term.u.cutoff, cell_);
+    if (fault && warned_of_overlap_.insert(&entry).second) log_.warn(entry.place.text() + ": " + *fault);
+    jastrow_.pairs.push_back(std::move(term));
+  }
+
   /// Calls add(spin, partner spin, entry) for each ordered pair of spins that has electrons and an entry.
   template <class Correlation, class Add>
   void for_each_pair(const BySpins<Correlation>& entries, const Add& add) {
@@ -120,8 +140,7 @@ class JastrowBuilder {
       if (electrons_of(deck_, spin) == 0) continue;
       if (const PairCorrelation* entry = entries.at(spin))
         faults_.attempt([&] {
-          jastrow_.pairs.push_back(
-              {spin, true, species, pair_function(*entry, 0, cell_, deck_.parameter_overrides)});
+          add_pair(*entry, {spin, true, species, pair_function(*entry, 0, cell_, deck_.parameter_overrides)});
         });
       else if (const PairCorrelation* other = entries.at(1 - spin))
         faults_.add(other->place,
@@ -140,7 +159,7 @@ class JastrowBuilder {
         log_.warn(input.place.text() +
                   ": no <correlation> is for unlike spins, so, as in QMCPACK, they take the "
                   "like-spin one with its cusp");
-      jastrow_.pairs.push_back({a, false, b, two_body_function(entry, cell_, deck_.parameter_overrides)});
+      add_pair(entry, {a, false, b, two_body_function(entry, cell_, deck_.parameter_overrides)});
     });
   }
 
@@ -175,6 +194,7 @@ class JastrowBuilder {
                          entry.isize, entry.esize, polynomial.parameter_count(), parameters.size()));
     parameters = overridden(parameters, entry.coefficients, deck_.parameter_overrides);
     if (std::all_of(parameters.begin(), parameters.end(), [](double p) { return p == 0; })) return;
+    if (const std::optional<std::string> fault = overlap_fault(2 * range, cell_)) refuse(entry.place, *fault);
     jastrow_.triplets.push_back(
         {spin, partner_spin, entry.species, range, entry.isize, entry.esize, polynomial.gamma(parameters)});
   }
@@ -184,6 +204,7 @@ class JastrowBuilder {
   const Log& log_;
   Faults faults_;
   Jastrow jastrow_;
+  std::set<const PairCorrelation*> warned_of_overlap_;
 };
 
 /// Half of u's Fourier transform, by the sum that QMCPACK uses.

@@ -78,7 +78,7 @@ Jastrow random_jastrow(const SyntheticSpec& spec, const Model& model, Draws& dra
         if (a != b) jastrow.pairs.push_back({b, false, a, u});
       }
       for (int species = 0; spec.three_body && species < std::ssize(model.species); ++species) {
-        const double range = longest / (2 + 0.2 * species);
+        const double range = make_cell(model.cell.reduced).wigner_seitz_radius / (2 + 0.2 * species);
         const int order = 3 - species % 2;
         const TripletPolynomial polynomial(order, 3, range);
         const std::vector<double> gamma =
