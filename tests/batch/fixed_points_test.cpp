@@ -27,7 +27,9 @@ std::vector<Case> cases() {
   };
   add("fixed-points/", {"bccH_1x1x1_ae", "bccH_2x2x2_ae", "bccH_3x3x3_ae", "bccH_tile9_ae", "bccH_twist_ae",
                         "bccH_twist_toypp", "diamondC_1x1x1_halfG", "diamondC_1x1x1_pp",
-                        "diamondC_2x1x1_oldstyle", "diamondC_2x1x1_pp", "diamond_512e"});
+                        "diamondC_2x1x1_oldstyle", "diamondC_2x1x1_pp"});
+  // The data gives this one no tolerance in single precision.
+  all.push_back({"diamond_512e_double", "fixed-points/diamond_512e", false});
   add("fixed-points-extras/", {"diamondC_2x1x1_j3", "diamondC_2x1x1_j3_vp", "diamondC_2x1x1_mpc"});
   return all;
 }

@@ -43,6 +43,12 @@ class BackendTest : public testing::TestWithParam<std::tuple<Backend, Case>> {
   static const Case& given() { return std::get<1>(BackendTest::GetParam()); }
 };
 
+/// Keeps a dump of the case's bytes out of test names and messages.
+template <class Case>
+void PrintTo(const std::tuple<Backend, Case>& instance, std::ostream* out) {
+  *out << std::get<1>(instance).name;
+}
+
 // NOLINTBEGIN(cppcoreguidelines-macro-usage): GoogleTest registers suites through macros
 #define ON_BACKEND(prefix, backend, suite, cases)                                                \
   INSTANTIATE_TEST_SUITE_P(prefix, suite,                                                        \

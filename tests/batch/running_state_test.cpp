@@ -1,8 +1,11 @@
 // What a batch carries from step to step, against an evaluation from scratch on the CPU in double precision.
+#include <cstdio>
+
 #include "input/read_deck.hpp"
 #include "model/build_model.hpp"
 #include "reference/synthetic_model.hpp"
 #include "rig.hpp"
+#include "stats/series.hpp"
 #include "support/files.hpp"
 
 namespace splitqmc::test {
@@ -39,8 +42,13 @@ void expect_as_from_scratch(WalkerBatch& batch, const Model& model, double round
     SCOPED_TRACE("walker " + std::to_string(slot));
     fresh->load(std::span(positions).subspan(slot * electrons, electrons));
     fresh->set_identities(std::vector{identity_of(slot)});
-    expect_same_terms(running[slot].energy, measured(*fresh, key).at(0).energy, rounding,
-                      1e-11 * model.electron_count());
+    const EnergyTerms ours = running[slot].energy;
+    const EnergyTerms exact = measured(*fresh, key).at(0).energy;
+    expect_same_terms(ours, exact, rounding, 1e-11 * model.electron_count());
+    std::printf(
+        "walker %d: kinetic %.3f off by %.1e, non-local %.3f off by %.1e; sum of squared gradients %.0f\n",
+        slot, exact.kinetic, ours.kinetic - exact.kinetic, exact.nonlocal, ours.nonlocal - exact.nonlocal,
+        exact.gradient_sq);
   }
 }
 
@@ -60,7 +68,7 @@ TEST_P(WithoutRecompute, TheRunningEnergyIsThatFromScratch) {
   start(*rig, first);
   take_steps(*rig, given().steps);
   EXPECT_GT(largest_distance(rig->positions(), first), 0.5);
-  expect_as_from_scratch(*rig, model, single ? 1e-4 : 1e-11);
+  expect_as_from_scratch(*rig, model, single ? 1e-5 : 1e-11);
   EXPECT_LT(rig->recompute(), single ? 1e-2 : 1e-9);
 }
 
@@ -103,32 +111,88 @@ struct Benchmark {
   std::string name;
   std::string deck;
   int walkers = 0;
+  std::optional<double> meshfactor;  ///< a smaller table, for the CPU
 };
 
-class AfterABlock : public BackendTest<Benchmark> {};
+class BenchmarkTest : public BackendTest<Benchmark> {
+ protected:
+  void SetUp() override {
+    BackendTest::SetUp();
+    if (IsSkipped()) return;
+    SKIP_WITHOUT_REFERENCE_DATA();
+    deck = read_deck(reference_data("bench/" + given().deck));
+    for (OrbitalSetInput& set : deck.orbital_sets)
+      set.meshfactor = given().meshfactor.value_or(set.meshfactor);
+    model = build_model(deck, {}, {});
+    ASSERT_EQ(model.precision(), Precision::float32);
+  }
+
+  void warm_up(WalkerBatch& batch, std::uint64_t sweeps) const {
+    std::vector<Vec3d> positions;
+    for (int walker = 0; walker < given().walkers; ++walker)
+      for (const Vec3d r : starting_positions(model, deck, {}, walker)) positions.push_back(r);
+    start(batch, positions);
+    for (SweepKey key{.seed = 4}; key.sweep < sweeps; ++key.sweep) batch.sweep({.timestep = 0.3}, key);
+    batch.recompute();
+  }
+
+  Deck deck;
+  Model model;
+};
+
+using AfterABlock = BenchmarkTest;
 
 TEST_P(AfterABlock, SinglePrecisionAgreesWithDoubleOnTheCpu) {
-  SKIP_WITHOUT_REFERENCE_DATA();
-  const Deck deck = read_deck(reference_data(given().deck));
-  const Model model = build_model(deck, {}, {});
-  ASSERT_EQ(model.precision(), Precision::float32);
-  std::vector<Vec3d> positions;
-  for (int walker = 0; walker < given().walkers; ++walker)
-    for (const Vec3d r : starting_positions(model, deck, {}, walker)) positions.push_back(r);
-
   Rig rig(backend(), model);
-  start(*rig, positions);
-  for (SweepKey key{.seed = 4}; key.sweep < 10; ++key.sweep) rig->sweep({.timestep = 0.3}, key);
-  rig->recompute();
+  warm_up(*rig, 6);
   take_steps(*rig, static_cast<int>(deck.sections.back().steps.value_or(1)));
-  expect_as_from_scratch(*rig, model, 1e-5, given().walkers / 3);
+  expect_as_from_scratch(*rig, model, 3e-6, std::max(1, (given().walkers - 1) / 3));
 }
 
 ON_BACKEND(Cpu, Backend::cpu, AfterABlock,
-           std::vector({Benchmark{"Diamond64", "bench/diamond-64e.in.xml", 3}}));
+           std::vector({Benchmark{"Diamond512", "diamond-512e.in.xml", 1, 1.0}}));
 ON_BACKEND(Gpu, Backend::gpu, AfterABlock,
-           std::vector({Benchmark{"Diamond512", "bench/diamond-512e.in.xml", 256},
-                        Benchmark{"Diamond1728", "bench/diamond-1728e.in.xml", 64}}));
+           std::vector({Benchmark{"Diamond512", "diamond-512e.in.xml", 1024},
+                        Benchmark{"Diamond1728", "diamond-1728e.in.xml", 256}}));
+
+/// Each walker's mean energy over two blocks of VMC.
+std::vector<double> vmc_energies(WalkerBatch& batch, const Model& model) {
+  constexpr std::uint64_t block = 20;
+  std::vector<double> energies(batch.size());
+  for (SweepKey key{.seed = 8}; key.sweep < 2 * block; ++key.sweep) {
+    if (key.sweep == block) batch.recompute();
+    batch.sweep({.timestep = 0.3, .drift = false}, key);
+    auto energy = energies.begin();
+    for (const Measurement& measurement : batch.measure(key, {}))
+      *energy++ += model.hamiltonian.local_energy(measurement.energy) / (2 * block);
+  }
+  return energies;
+}
+
+using VmcEnergy = BenchmarkTest;
+
+/// Without drift, two walks with the same random numbers part only when rounding decides a move. Their
+/// difference so reaches an error bar that would take independent walks millions of steps.
+TEST_P(VmcEnergy, IsTheSameInSingleAndDoublePrecision) {
+  Rig single(backend(), model);
+  Rig full(backend(), in_double(model));
+  warm_up(*single, 20);
+  start(*full, single->positions());
+  const std::vector<double> energies = vmc_energies(*single, model);
+  std::vector<double> differences = vmc_energies(*full, model);
+  for (std::size_t walker = 0; walker < energies.size(); ++walker) differences[walker] -= energies[walker];
+
+  const Estimate energy = estimate_mean(energies);
+  const Estimate difference = estimate_mean(differences);
+  std::printf("single %.4f +/- %.4f Ha; double - single %.2g +/- %.2g Ha\n", energy.mean, energy.error,
+              difference.mean, difference.error);
+  EXPECT_LT(difference.error, 0.003);
+  EXPECT_LT(std::abs(difference.mean), 3 * difference.error + 1e-4);
+  EXPECT_NEAR(energy.mean, -89.96, 3 * std::hypot(0.03, energy.error));  // QMCPACK's
+}
+
+ON_BACKEND(Cpu, Backend::cpu, VmcEnergy, std::vector({Benchmark{"Diamond64", "diamond-64e.in.xml", 6, 1.5}}));
+ON_BACKEND(Gpu, Backend::gpu, VmcEnergy, std::vector({Benchmark{"Diamond64", "diamond-64e.in.xml", 8192}}));
 
 }  // namespace
 }  // namespace splitqmc::test
