@@ -1,0 +1,18 @@
+# Under the fuzz preset these are libFuzzer programs; scripts/fuzz runs them. Other builds only compile them.
+add_custom_target(fuzzers)
+function(splitqmc_fuzzer name)
+  if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(fuzz_${name} OBJECT ${name}.cpp)
+    target_compile_options(fuzz_${name} PRIVATE -O0)
+  endif()
+  target_link_libraries(fuzz_${name} PRIVATE test_support ${ARGN})
+  add_dependencies(fuzzers fuzz_${name})
+endfunction()
+
+splitqmc_fuzzer(deck splitqmc_input)
+splitqmc_fuzzer(potential splitqmc_input)
+splitqmc_fuzzer(scalar_dat splitqmc_analysis)
+splitqmc_fuzzer(espresso splitqmc_convert)
