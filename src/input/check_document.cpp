@@ -34,7 +34,8 @@ const Field* find_field(const Rule& rule, Form form, std::string_view name) {
 }
 
 void append_names(Names& names, std::string_view list) {
-  for (const std::string_view name : schema::split(list)) names.push_back(name);
+  for (const std::string_view name : schema::split(list))
+    if (std::find(names.begin(), names.end(), name) == names.end()) names.push_back(name);
 }
 
 Names field_names(const Rule& rule, Form form) {
@@ -167,6 +168,7 @@ class ElementCheck {
     if (rule.use == Rule::Use::ignored) return;
     if (rule.use == Rule::Use::read)
       return node_.children.push_back(ElementCheck(child, rule, rules_, context_).run());
+    if (rule.selector.empty() && lacks_selector(child)) return;
     const bool estimator = rule.use == Rule::Use::refused_estimator;
     if (estimator && context_.skip_unsupported_estimators)
       return diagnostics_.warn(child.place(),
@@ -174,6 +176,21 @@ class ElementCheck {
     diagnostics_.error(child.place(),
                        unsupported(described(child), rule.feature) + supported_kinds(child) +
                            (estimator ? " Remove it, or pass --skip-unsupported-estimators." : ""));
+  }
+
+  /// Reports a child that does not say its kind. One that has a name, as <estimator name="...">, may say it
+  /// there.
+  bool lacks_selector(const XmlElement& child) {
+    std::string_view needed;
+    for (const Rule* rule : child_rules_) {
+      if (rule->use != Rule::Use::read || !spelling_in(rule->tags, child.name)) continue;
+      if (child.attribute(rule->selector) != nullptr) return false;
+      if (needed.empty()) needed = rule->selector;
+    }
+    if (!needed.empty())
+      diagnostics_.error(child.place(), fmt::format("<{}> needs the attribute \"{}\".{}", child.name, needed,
+                                                    supported_kinds(child)));
+    return !needed.empty();
   }
 
   [[nodiscard]] std::string supported_kinds(const XmlElement& child) const {
@@ -184,13 +201,24 @@ class ElementCheck {
     return kinds.empty() ? "" : fmt::format(" Supported here: {}.", comma_list(kinds));
   }
 
+  /// For a known element that stands in the wrong parent.
+  [[nodiscard]] std::optional<std::string> home_of(const XmlElement& child) const {
+    Names parents;
+    for (const Rule& rule : rules_)
+      for (const Rule& parent : rules_)
+        if (spelling_in(rule.tags, child.name) && spelling_in(parent.children, rule.key))
+          append_names(parents, parent.tags);
+    if (parents.empty()) return std::nullopt;
+    return fmt::format("It belongs inside: {}.", comma_list(parents));
+  }
+
   void report_unknown(const XmlElement& child) {
     std::string hint = supported_kinds(child);
     if (hint.empty() && diagnostics_.has_room()) {
       Names known = field_names(rule_, Form::parameter);
       if (!known.empty()) known.emplace_back("parameter");
       for (const Rule* rule : child_rules_) append_names(known, rule->tags);
-      hint = fmt::format(" {}", nearest_hint(child.name, known));
+      hint = fmt::format(" {}", home_of(child).value_or(nearest_hint(child.name, known)));
     }
     diagnostics_.error(child.place(),
                        fmt::format("unknown element {} in <{}>.{}", described(child), element_.name, hint));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "input/read_deck.hpp"
 #include "io/text.hpp"
@@ -15,8 +16,14 @@ using Kind = Field::Kind;
 
 std::string without_blanks(std::string_view text) {
   std::string joined;
-  for (const std::string_view word : words_of(text)) joined += word;
+  while (!text.empty()) joined += take_word(text);
   return joined;
+}
+
+bool is_too_long(std::string_view list) {
+  int count = 0;
+  while (count <= limits::list_values && !take_word(list).empty()) ++count;
+  return count > limits::list_values;
 }
 
 class ValueCheck {
@@ -37,6 +44,8 @@ class ValueCheck {
 
  private:
   bool passes() {
+    if (field_.kind != Kind::ignored && is_too_long(text_))
+      return fail(fmt::format("it is over the limit of {} values", limits::list_values));
     switch (field_.kind) {
       case Kind::text:
         return check_text();
@@ -71,6 +80,8 @@ class ValueCheck {
     text_ = value_.text = trimmed(text_);
     if (field_.form == Field::Form::content) return true;
     if (text_.empty()) return fail("the value is empty");
+    if (std::any_of(text_.begin(), text_.end(), [](unsigned char c) { return c < ' '; }))
+      return fail(fmt::format("{} holds a line end or a tab; remove it", quoted_excerpt(text_)));
     return text_.size() <= longest_path ||
            fail(fmt::format("the value is over the limit of {} bytes", longest_path));
   }
@@ -82,7 +93,8 @@ class ValueCheck {
   }
 
   bool check_choice() {
-    const std::string wanted = without_blanks(text_);
+    const std::optional<std::int64_t> number = parse_integer(text_);
+    const std::string wanted = number ? std::to_string(*number) : without_blanks(text_);
     std::vector<std::string_view> main_spellings;
     for (const std::string_view alternative : schema::split(field_.choices, '|')) {
       const std::vector<std::string_view> spellings = schema::split(alternative);
@@ -101,7 +113,7 @@ class ValueCheck {
 
   bool check_number(std::string_view word) {
     const std::optional<double> number = parse_real(word);
-    if (!number || (field_.kind == Kind::integer && !parse_integer(word)))
+    if (!number || (field_.kind == Kind::integer && *number != std::floor(*number)))
       return fail(explain_bad_number(word));
     value_.numbers.push_back(*number);
     if (*number >= field_.lowest && *number <= field_.highest) return true;
@@ -113,12 +125,11 @@ class ValueCheck {
   }
 
   bool check_numbers() {
-    const std::vector<std::string_view> words = words_of(text_);
-    if (!std::all_of(words.begin(), words.end(), [&](std::string_view word) { return check_number(word); }))
-      return false;
-    if (field_.count != Field::any_count && std::ssize(words) != field_.count)
+    for (std::string_view rest = trimmed(text_); !rest.empty();)
+      if (!check_number(take_word(rest))) return false;
+    if (field_.count != Field::any_count && std::ssize(value_.numbers) != field_.count)
       return fail(fmt::format("{} has {} numbers, and must have {}", quoted_excerpt(trimmed(text_)),
-                              words.size(), field_.count));
+                              value_.numbers.size(), field_.count));
     respell_numbers();
     return true;
   }

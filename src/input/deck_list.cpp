@@ -16,13 +16,20 @@ std::optional<std::string> deck_on(std::string_view line) {
     return is_deck_name(path) ? std::optional(path) : std::nullopt;
   }
   std::optional<std::string> path;
-  for (const std::string_view word : words_of(line)) {
+  for (std::string_view rest = line; !rest.empty();) {
+    const std::string_view word = take_word(rest);
     if (path && word.starts_with('#')) break;
     if (!is_deck_name(std::string(word))) continue;
     if (path) return std::nullopt;  // the second deck would be lost
     path.emplace(line.data(), word.data() + word.size());
   }
   return path;
+}
+
+/// A list has no declaration of its encoding, so Latin-1 is tried where the bytes name no file.
+std::string located(const std::string& deck, const std::string& list) {
+  if (const std::optional<std::string> found = resolve_href(deck, {list})) return *found;
+  return resolve_href(from_latin1(deck), {list}).value_or(deck);
 }
 
 }  // namespace
@@ -43,7 +50,7 @@ std::vector<std::string> read_deck_list(const std::string& path) {
       throw InputError(
           fmt::format("{}: the list is over the limit of {} decks.", place.text(), limits::decks_in_list));
     if (const std::optional<std::string> deck = deck_on(line))
-      decks.push_back(resolve_href(*deck, {path}).value_or(*deck));
+      decks.push_back(located(*deck, path));
     else
       diagnostics.error(
           place, fmt::format("{} is not one deck, whose name ends in \".xml\". Start a comment with #.",

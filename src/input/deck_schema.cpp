@@ -17,6 +17,7 @@ constexpr std::array project{
     choice("driver_version", "legacy|batched,batch").parameter(),
     real("max_seconds,maxcpusecs", positive).parameter(),
 };
+constexpr std::array labels{ignored("name,role,class,version"), ignored("values").content()};
 constexpr std::array random{integer("seed", -huge, 4294967295), ignored("parallel")};
 constexpr std::array walker_set{text("fileroot,href,file").required(),
                                 ignored("node,nprocs,version,collected,target,walkers")};
@@ -49,7 +50,8 @@ constexpr std::array group{
     real("charge", -1000, 1000).parameter(),
     real("mass").either_form(),
     integer("atomicnumber,atomic_number", 0, 200).parameter(),
-    ignored("valence,lmax,cutoff_radius,inner_cutoff,spline_radius,spline_npoints").parameter(),
+    real("valence").parameter(),
+    ignored("lmax,cutoff_radius,inner_cutoff,spline_radius,spline_npoints").parameter(),
 };
 constexpr std::array positions{
     real("values", -1e6, 1e6).content(),
@@ -82,10 +84,18 @@ constexpr std::array orbital_file{
     ignored("version,transform,LR_dim_cutoff,buffer"),
 };
 constexpr std::array orbital_holder{ignored("name,size")};
+constexpr std::array host_sharing{ignored("distributed_ranks,shared_ranks")};
+// Refused only in a set that a determinant uses: others serve estimators, which may be skipped.
+constexpr std::string_view orbital_range = "a range of orbitals";
 constexpr std::array orbital_set{
-    text("name,id").required(),         integer("size", 0, limits::particles),
-    integer("spindataset,group", 0, 1), integer("index_min", 0, many),
-    integer("index_max", 0, many),      off("optimize,optimizable", "optimisation of the orbitals"),
+    text("name,id").required(),
+    integer("size", 0, limits::particles),
+    integer("spindataset,group", 0, 1),
+    text("index_min").otherwise(orbital_range),
+    text("index_max").otherwise(orbital_range),
+    text("energy_min").otherwise(orbital_range),
+    text("energy_max").otherwise(orbital_range),
+    off("optimize,optimizable", "optimisation of the orbitals"),
 };
 constexpr std::array slater_determinant{
     integer("delay_rank", 0, limits::particles),
@@ -167,6 +177,7 @@ constexpr std::array pseudo{
     flag("disable_randomize_grid"),
     ignored("cutoff,lmax"),
 };
+constexpr std::array local_energy{ignored("name,type,hdf5")};
 constexpr std::array scalar_estimator{text("name"), ignored("source,target,psi,wavefunction")};
 constexpr std::array density{text("name"), real("delta", 1e-4, 1).times(3),
                              ignored("x_min,x_max,y_min,y_max,z_min,z_max")};
@@ -229,9 +240,9 @@ constexpr std::array section{
     integer("estimator_period", 1, 1).otherwise("measuring less often than every step").parameter(),
 
     ignored("crowds,reserve,crowd_serialize_walkers,use_nonblocking,measure_imbalance,debug_checks,"
-            "checkproperties,check_properties,current,spin_mass,SpinMass,storeconfigs,recordconfigs,record_"
-            "configs,"
-            "recordwalkers,record_walkers,rewind,fastgrad,minimumtargetwalkers,branchInterval,maxCopy,MaxAge,"
+            "checkproperties,check_properties,current,spin_mass,SpinMass,storeconfigs,recordconfigs,"
+            "record_configs,recordwalkers,record_walkers,rewind,fastgrad,minimumtargetwalkers,minimumsamples,"
+            "checkGL_after_moves,nonlocalpp,stride,branchInterval,sub_stepd,maxCopy,MaxAge,"
             "max_walkers,useBareTau,maxDisplSq,filterscale,refEnergy,ref_energy,en_ref")
         .parameter(),
 };
@@ -247,7 +258,7 @@ constexpr std::array rules{
              "project,random,qmcsystem,include,simulationcell,particleset,wavefunction,hamiltonian,init,"
              "mcwalkerset,estimators,loop,section,optimisation,other_section,unwritten_traces,traces"},
     Rule{.key = "project", .tags = "project", .fields = project, .children = "labels"},
-    Rule{.key = "labels", .tags = "application,host,date,user", .use = Use::ignored},
+    Rule{.key = "labels", .tags = "application,host,date,user", .fields = labels},
     Rule{.key = "random", .tags = "random", .fields = random},
     Rule{
         .key = "qmcsystem",
@@ -299,7 +310,7 @@ constexpr std::array rules{
          .children = "determinant"},
     Rule{.key = "determinant", .tags = "determinant", .fields = determinant, .children = "occupation"},
     Rule{.key = "occupation", .tags = "occupation", .fields = occupation},
-    Rule{.key = "coefs_mem", .tags = "coefs_mem", .use = Use::ignored},
+    Rule{.key = "coefs_mem", .tags = "coefs_mem", .fields = host_sharing},
     Rule{.key = "basisset", .tags = "basisset", .fields = orbital_holder},
     refused_element("rotated_sposet", "orbital rotation"),
     refused_element("multideterminant", "a multideterminant wavefunction"),
@@ -400,12 +411,12 @@ constexpr std::array rules{
          .tags = "estimator",
          .selector = "name",
          .selects = "LocalEnergy",
-         .use = Use::ignored},
+         .fields = local_energy},
     Rule{.key = "typed_local_energy",
          .tags = "estimator",
          .selector = "type",
          .selects = "LocalEnergy",
-         .use = Use::ignored},
+         .fields = local_energy},
     Rule{.key = "other_estimator",
          .tags = "estimator",
          .use = Use::refused_estimator,

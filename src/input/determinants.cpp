@@ -225,9 +225,9 @@ class DeterminantReader {
     // A determinant's numeric group is also QMCPACK's alias of spindataset.
     if (node.is("determinant")) set.spindataset = parse_integer(node.text("group").value_or("")) == 1 ? 1 : 0;
     read_occupation(node, set, diagnostics_);
-    if (node.is("sposet") && (node.has("index_min") || node.has("index_max")))
-      diagnostics_.error(node.place(),
-                         unsupported("index_min or index_max", "a determinant of a range of orbitals"));
+    for (const char* bound : {"index_min", "index_max", "energy_min", "energy_max"})
+      if (node.is("sposet") && node.has(bound))
+        diagnostics_.error(node.place(bound), unsupported(bound, node.find(bound)->field->feature));
     deck_.orbital_sets.push_back(std::move(set));
     return static_cast<int>(deck_.orbital_sets.size()) - 1;
   }

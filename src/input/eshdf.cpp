@@ -11,8 +11,7 @@
 namespace splitqmc {
 namespace {
 
-constexpr int max_kpoints = 1'000'000;
-constexpr int max_bands = 1'000'000;
+constexpr double max_coordinate = 1e6;
 constexpr int max_miller_index = 100'000;
 
 [[noreturn]] void fail(const Hdf5File& file, std::string_view cause) {
@@ -47,6 +46,8 @@ std::vector<Vec3<T>> triples_of(const std::vector<T>& flat) {
 std::vector<Vec3d> read_vectors(const Hdf5File& file, const std::string& name, std::size_t count) {
   std::vector<double> flat(3 * count);
   read_finite(file, name, flat);
+  if (std::any_of(flat.begin(), flat.end(), [](double value) { return std::abs(value) > max_coordinate; }))
+    fail(file, fmt::format("{} has a coordinate beyond the limit of {}", name, max_coordinate));
   return triples_of(flat);
 }
 
@@ -77,9 +78,10 @@ std::vector<EshdfHeader::Atom> read_atoms(const Hdf5File& file) {
   std::vector<int> atomic_numbers(read_count(file, "/atoms/number_of_species", 1, limits::particles));
   for (std::size_t species = 0; species < atomic_numbers.size(); ++species)
     atomic_numbers[species] = file.read_scalar<int>(fmt::format("/atoms/species_{}/atomic_number", species));
+  for (const std::int64_t extent : file.shape("/atoms/species_ids"))
+    if (extent > limits::particles)
+      fail(file, fmt::format("it is over the limit of {} atoms", limits::particles));
   const std::vector<int> ids = file.read<int>("/atoms/species_ids");
-  if (ids.size() > limits::particles)
-    fail(file, fmt::format("it is over the limit of {} atoms", limits::particles));
   const std::vector<Vec3d> positions = read_vectors(file, "/atoms/positions", ids.size());
   std::vector<EshdfHeader::Atom> atoms;
   for (std::size_t i = 0; i < ids.size(); ++i) {
@@ -93,15 +95,20 @@ std::vector<EshdfHeader::Atom> read_atoms(const Hdf5File& file) {
 EshdfHeader read_header(const Hdf5File& file) {
   check_kind(file);
   const std::vector<Vec3d> rows = read_vectors(file, "/supercell/primitive_vectors", 3);
-  EshdfHeader header{.primitive = {rows[0], rows[1], rows[2]},
-                     .atoms = read_atoms(file),
-                     .spins = read_count(file, "/electrons/number_of_spins", 1, 2),
-                     .bands = read_count(file, "/electrons/kpoint_0/spin_0/number_of_states", 1, max_bands),
-                     .gvectors = read_gvectors(file, "/electrons/kpoint_0/gvectors")};
+  EshdfHeader header{
+      .primitive = {rows[0], rows[1], rows[2]},
+      .atoms = read_atoms(file),
+      .spins = read_count(file, "/electrons/number_of_spins", 1, 2),
+      .bands = read_count(file, "/electrons/kpoint_0/spin_0/number_of_states", 1, limits::bands),
+      .gvectors = read_gvectors(file, "/electrons/kpoint_0/gvectors")};
   if (is_flat(header.primitive)) fail(file, "its primitive cell is singular");
-  const int kpoints = read_count(file, "/electrons/number_of_kpoints", 1, max_kpoints);
+  const int kpoints = read_count(file, "/electrons/number_of_kpoints", 1, limits::kpoints);
   for (int k = 0; k < kpoints; ++k)
     header.kpoints.push_back(read_vectors(file, fmt::format("/electrons/kpoint_{}/reduced_k", k), 1)[0]);
+  // Files of version 2.0 repeat the list. One that gave each k-point its own would be misread.
+  const std::string repeat = fmt::format("/electrons/kpoint_{}/gvectors", kpoints - 1);
+  if (kpoints > 1 && file.contains(repeat) && read_gvectors(file, repeat) != header.gvectors)
+    fail(file, fmt::format("{} differs from the list of k-point 0, which must serve all k-points", repeat));
   return header;
 }
 
@@ -122,8 +129,11 @@ std::vector<double> EshdfFile::eigenvalues(int kpoint, int spin) const {
 
 void EshdfFile::read_band(BandId band, std::span<std::complex<double>> coefficients, bool check_norm) const {
   const std::span<double> parts = parts_of(coefficients);
-  file_.read_into(
-      fmt::format("/electrons/kpoint_{}/spin_{}/state_{}/psi_g", band.kpoint, band.spin, band.band), parts);
+  const std::string name =
+      fmt::format("/electrons/kpoint_{}/spin_{}/state_{}/psi_g", band.kpoint, band.spin, band.band);
+  if (const Shape shape = file_.shape(name); shape.size() > 1 && shape.back() != 2)
+    fail(file_, fmt::format("{} is not a list of real and imaginary pairs", name));
+  file_.read_into(name, parts);
   double norm = 0;
   for (const double part : parts) norm += part * part;
   const std::string which = fmt::format("k-point {}, band {} (spin {})", band.kpoint, band.band, band.spin);

@@ -39,6 +39,11 @@ class IncludeExpander {
 
  private:
   std::optional<XmlElement> load(const XmlElement& include) {
+    if (count_ > limits::includes) return std::nullopt;
+    const bool bare =
+        include.attributes.size() == 1 && include.children.empty() && trimmed(include.text).empty();
+    if (!bare)
+      context_.diagnostics.doubt(include.place(), "an <include> takes only href; the rest has no effect.");
     const auto path =
         find_file(std::string(trimmed(include.attribute("href")->value)), include.place(), context_);
     if (!path || !may_include(*path, include.place())) return std::nullopt;
@@ -47,6 +52,8 @@ class IncludeExpander {
       XmlElement root = parse_xml(read_file(*path, limits::file_bytes), *path, budget_);
       if (spelling_in("simulationcell,particleset,wavefunction,hamiltonian", root.name))
         system.children.push_back(std::move(root));
+      else if (root.is("qmcsystem"))
+        system = std::move(root);
       else
         system.children = std::move(root.children);
     } catch (const InputError& fault) {
@@ -61,7 +68,6 @@ class IncludeExpander {
   }
 
   bool may_include(const std::string& path, const Place& place) {
-    if (count_ > limits::includes) return false;
     std::error_code ignored;
     std::string fault;
     if (++count_ > limits::includes)

@@ -18,11 +18,18 @@ Coefficients read_coefficients(const Node& correlation, Diagnostics& diagnostics
 }
 
 PairCorrelation read_pair(const Node& node, Diagnostics& diagnostics) {
-  return {.size = *node.get<int>("size"),
-          .rcut = node.get<double>("rcut"),
-          .cusp = node.get<double>("cusp"),
-          .coefficients = read_coefficients(node, diagnostics),
-          .place = node.place()};
+  PairCorrelation pair{.size = *node.get<int>("size"),
+                       .rcut = node.get<double>("rcut"),
+                       .cusp = node.get<double>("cusp"),
+                       .coefficients = read_coefficients(node, diagnostics),
+                       .place = node.place()};
+  if (const auto count = std::ssize(pair.coefficients.values); count != 0 && count != pair.size)
+    diagnostics.warn(
+        pair.coefficients.place,
+        fmt::format("size is {}, but there are {} coefficients. As in QMCPACK, their function is "
+                    "refitted to that size.",
+                    pair.size, count));
+  return pair;
 }
 
 JastrowInput<PairCorrelation> read_one_body(const Node& jastrow, const Deck& deck, Diagnostics& diagnostics) {

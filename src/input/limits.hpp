@@ -5,10 +5,12 @@
 
 namespace splitqmc::limits {
 
-constexpr std::int64_t file_bytes = std::int64_t{32}
-                                    << 20;  ///< a deck with its includes, a potential, a list
-constexpr int elements = 200'000;           ///< likewise
-constexpr int attributes = 1000;            ///< of one element
+/// These two hold for a deck with its includes, for a potential and for a list of decks.
+constexpr std::int64_t file_bytes = 16 << 20;
+constexpr int elements_and_attributes = 200'000;
+
+constexpr int attributes = 1000;  ///< of one element
+constexpr int list_values = 1'000'000;
 constexpr int nesting = 32;
 constexpr int include_depth = 8;
 constexpr int includes = 100;
@@ -16,6 +18,8 @@ constexpr int messages = 100;
 constexpr int decks_in_list = 65'535;  ///< twists and series are 16-bit parts of the random numbers' key
 constexpr int series = 65'535;
 constexpr int particles = 100'000;  ///< in a particle set
+constexpr int kpoints = 1'000'000;
+constexpr int bands = 1'000'000;
 constexpr int species = 200;
 constexpr int orbital_sets = 100;
 constexpr int densities = 8;  ///< in a section

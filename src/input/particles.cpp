@@ -174,6 +174,13 @@ ParticleSetInput read_ions(const Node& node, const CellInput& cell, Diagnostics&
     diagnostics.error(node.place("random"), unsupported("random=\"yes\"", "ions at random positions"));
   if (set.positions.empty())
     diagnostics.error(set.place, "the ions need positions: add <attrib name=\"position\">.");
+  for (const Node* group : node.all("group"))
+    if (group->has("valence") && group->has("charge") &&
+        group->get<double>("valence") != group->get<double>("charge"))
+      diagnostics.doubt(
+          group->place("valence"),
+          fmt::format("valence is {}, but the charge, which alone counts, is {}. Make them agree.",
+                      *group->get<double>("valence"), *group->get<double>("charge")));
   for (const ParticleGroup& group : set.groups) {
     if (group.charge < 0)
       diagnostics.error(

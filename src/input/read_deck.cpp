@@ -29,8 +29,13 @@ class DeckReader {
     read_walker_file();
     const Node* wavefunction = required("wavefunction");
     const Node* hamiltonian = required("hamiltonian");
-    if (read_system(wavefunction)) {
-      read_determinants(*wavefunction, deck_, diagnostics_);
+    if (const Node* cell = required("simulationcell"); cell != nullptr && cell->sound)
+      deck_.cell = read_cell(*cell, diagnostics_);
+    const int errors_before = diagnostics_.error_count();
+    if (wavefunction != nullptr && whole_) read_particles(*wavefunction);
+    // Determinants need the groups' sizes; the rest needs only their names.
+    if (!deck_.electrons.groups.empty() && !deck_.ions.groups.empty()) {
+      if (diagnostics_.error_count() == errors_before) read_determinants(*wavefunction, deck_, diagnostics_);
       read_jastrows(*wavefunction, deck_, diagnostics_);
       if (hamiltonian != nullptr) read_hamiltonian(*hamiltonian, deck_, diagnostics_);
     }
@@ -88,27 +93,18 @@ class DeckReader {
       deck_.walker_file = {*path, node->place()};
   }
 
-  /// Returns whether the cell and the particles are fit for the rest to build on.
-  bool read_system(const Node* wavefunction) {
-    const int errors_before = diagnostics_.error_count();
-    const Node* cell = required("simulationcell");
-    const bool has_cell = cell != nullptr && cell->sound;
-    if (has_cell) deck_.cell = read_cell(*cell, diagnostics_);
+  void read_particles(const Node& wavefunction) {
     const std::vector<const Node*> sets = all("particleset");
-    if (wavefunction == nullptr || !whole_ ||
-        !std::all_of(sets.begin(), sets.end(), [](const Node* set) { return set->sound; }))
-      return false;
-
+    if (!std::all_of(sets.begin(), sets.end(), [](const Node* set) { return set->sound; })) return;
     const Node* electrons =
-        named_set(sets, wavefunction->text("target").value_or("e"), "electrons", *wavefunction);
-    const Node* ions = named_set(sets, ion_set_name(*wavefunction, sets, electrons), "ions", *wavefunction);
+        named_set(sets, wavefunction.text("target").value_or("e"), "electrons", wavefunction);
+    const Node* ions = named_set(sets, ion_set_name(wavefunction, sets, electrons), "ions", wavefunction);
     if (electrons != nullptr) deck_.electrons = read_electrons(*electrons, deck_.cell, diagnostics_);
     if (ions != nullptr) deck_.ions = read_ions(*ions, deck_.cell, diagnostics_);
     if (!all("init").empty()) {
       deck_.electrons.positions.clear();
       deck_.electrons.random_near_ions = true;
     }
-    return diagnostics_.error_count() == errors_before;
   }
 
   /// The source of the orbitals, or else the first set that is not the electrons.
@@ -132,8 +128,9 @@ class DeckReader {
     }
     if (found.empty())
       diagnostics_.error(
-          user.place(), fmt::format("the {} are to be the <particleset> {}, but the deck has only: {}.", role,
-                                    quoted_excerpt(name), comma_list(names)));
+          user.place(),
+          fmt::format("the {} are to be the <particleset> {}, but the deck has {}.", role,
+                      quoted_excerpt(name), names.empty() ? "none" : "only: " + comma_list(names)));
     return only_one(found, diagnostics_);
   }
 
@@ -163,7 +160,7 @@ bool is_deck_name(const std::string& path) { return lower_case(path).ends_with(d
 
 std::string continuation_text(const Deck& deck, int next_series, const std::string& fileroot, int ranks) {
   XmlBudget unlimited{.bytes = std::numeric_limits<std::int64_t>::max(),
-                      .elements = std::numeric_limits<int>::max()};
+                      .elements_and_attributes = std::numeric_limits<int>::max()};
   XmlElement root = parse_xml(deck.text, deck.path, unlimited);
   std::vector<XmlElement>& top = root.children;
   const auto is_walker_set = [](const XmlElement& element) { return element.is("mcwalkerset"); };

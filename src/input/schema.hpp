@@ -26,6 +26,12 @@ struct Field {
   std::string_view choices;  ///< "first,its alias|second|..."
   std::string_view feature;  ///< what a value outside the range or the choices asks for
 
+  template <class T>
+  [[nodiscard]] constexpr Field with(T Field::*member, T value) const {
+    Field changed = *this;
+    changed.*member = value;
+    return changed;
+  }
   [[nodiscard]] constexpr std::string_view name() const { return names.substr(0, names.find(',')); }
   [[nodiscard]] constexpr Field parameter() const { return with(&Field::form, Form::parameter); }
   [[nodiscard]] constexpr Field either_form() const { return with(&Field::form, Form::either); }
@@ -34,14 +40,6 @@ struct Field {
   [[nodiscard]] constexpr Field times(int values) const { return with(&Field::count, values); }
   [[nodiscard]] constexpr Field otherwise(std::string_view lacking) const {
     return with(&Field::feature, lacking);
-  }
-
- private:
-  template <class T>
-  [[nodiscard]] constexpr Field with(T Field::*member, T value) const {
-    Field changed = *this;
-    changed.*member = value;
-    return changed;
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <span>
 
 #include "core/log.hpp"
@@ -66,6 +67,27 @@ void check_before_parsing(std::string_view text, const std::string& file) {
   }
 }
 
+/// Walks the attributes of a well-formed start tag, to tell the line of each.
+struct TagCursor {
+  std::string_view rest;
+  int line;
+
+  /// Namespace declarations are passed over, as libxml2 does not list them.
+  int line_of_next_attribute() {
+    for (;;) {
+      const std::size_t equals = rest.find('=');
+      const std::size_t open = rest.find_first_of("\"'", equals);
+      if (open == std::string_view::npos) return line;
+      const int found = line + count_lines(rest.substr(0, equals));
+      const bool declaration = rest.substr(0, equals).find("xmlns") != std::string_view::npos;
+      const std::string_view passed = rest.substr(0, rest.find(rest[open], open + 1));
+      line += count_lines(passed);
+      rest.remove_prefix(passed.size());
+      if (!declaration) return found;
+    }
+  }
+};
+
 /// Receives libxml2's events. No exception may pass through that library, so the first fault is kept.
 class TreeBuilder {
  public:
@@ -92,7 +114,18 @@ class TreeBuilder {
     events.serror = [](void* context, auto* error) { of(context).note(*error); };
   }
 
-  XmlElement finish() {
+  XmlElement parse(const Source& source) {
+    unread_ = source.text;
+    // libxml2 would go on to report each later fault, so its input ends with the first.
+    const auto feed = [](void* context, char* buffer, int room) {
+      TreeBuilder& builder = of(context);
+      const std::size_t count = builder.fault_ ? 0 : builder.unread_.copy(buffer, room);
+      builder.unread_.remove_prefix(count);
+      return static_cast<int>(count);
+    };
+    // Our own limits stand in for those that XML_PARSE_HUGE lifts.
+    xmlFreeDoc(xmlCtxtReadIO(&parser_, feed, nullptr, &parser_, nullptr, source.encoding.c_str(),
+                             XML_PARSE_NONET | XML_PARSE_HUGE));
     if (fault_) throw InputError(*fault_);
     if (!root_)
       throw InputError(fmt::format("{}: the file cannot be read as XML. Save it as UTF-8.", *file_));
@@ -116,7 +149,8 @@ class TreeBuilder {
   }
 
   void note(const xmlError& error) {
-    if (fault_ || error.level < XML_ERR_ERROR || error.domain == XML_FROM_NAMESPACE) return;
+    const bool loses_text = error.code == XML_WAR_UNDECLARED_ENTITY;
+    if (fault_ || (error.level < XML_ERR_ERROR && !loses_text) || error.domain == XML_FROM_NAMESPACE) return;
     const std::vector<std::string_view> lines = lines_of(error.message != nullptr ? error.message : "");
     keep_fault(error.line, fmt::format("this is not well-formed XML: {}.",
                                        quoted_excerpt(lines.empty() ? "" : lines[0])));
@@ -136,22 +170,24 @@ class TreeBuilder {
   }
 
   void open(const char* name, std::span<const xmlChar*> attributes) {
-    if (--budget_.elements < 0)
-      return stop(fmt::format("the input is over the limit of {} elements.", limits::elements));
+    budget_.elements_and_attributes -= 1 + static_cast<int>(attributes.size() / attribute_slots);
+    if (budget_.elements_and_attributes < 0)
+      return stop(fmt::format("the input is over the limit of {} elements and attributes.",
+                              limits::elements_and_attributes));
     if (open_.size() >= limits::nesting)
       return stop(fmt::format("elements are nested deeper than the limit of {}.", limits::nesting));
-    std::string_view tag = start_tag();
+    const std::string_view tag = start_tag();
     XmlElement element{.name = name, .file = file_, .line = parser_.input->line - count_lines(tag)};
-    for (int line = element.line; !attributes.empty(); attributes = attributes.subspan(attribute_slots)) {
+    std::set<std::string> keys;
+    for (TagCursor cursor{tag, element.line}; !attributes.empty();
+         attributes = attributes.subspan(attribute_slots)) {
+      const int line = cursor.line_of_next_attribute();
+      if (attributes[1] != nullptr) continue;
       const std::string key = as_chars(attributes[0]);
-      const std::size_t found = tag.find(key);
-      if (found != std::string_view::npos) {
-        line += count_lines(tag.substr(0, found));
-        tag.remove_prefix(found);
-      }
-      if (attributes[1] == nullptr)
-        element.attributes.push_back(
-            {key, with_ampersands({as_chars(attributes[3]), as_chars(attributes[4])}), line});
+      if (!keys.insert(lower_case(key)).second)
+        return stop(fmt::format("the attribute {} is given twice. Keep one.", quoted_excerpt(key)));
+      element.attributes.push_back(
+          {key, with_ampersands({as_chars(attributes[3]), as_chars(attributes[4])}), line});
     }
     open_.push_back(std::move(element));
   }
@@ -182,6 +218,7 @@ class TreeBuilder {
   xmlParserCtxt& parser_;
   std::shared_ptr<const std::string> file_;
   XmlBudget& budget_;
+  std::string_view unread_;
   std::vector<XmlElement> open_;
   std::optional<XmlElement> root_;
   std::optional<std::string> fault_;
@@ -250,11 +287,7 @@ XmlElement parse_xml(std::string_view bytes, const std::string& file, XmlBudget&
   const std::unique_ptr<xmlParserCtxt, decltype(&xmlFreeParserCtxt)> parser(xmlNewParserCtxt(),
                                                                             xmlFreeParserCtxt);
   if (!parser) throw OutOfMemory(fmt::format("{}: no memory is left to read the file.", file));
-  TreeBuilder builder(*parser, file, budget);
-  // Our own limits stand in for those that XML_PARSE_HUGE lifts.
-  xmlFreeDoc(xmlCtxtReadMemory(parser.get(), source.text.data(), static_cast<int>(source.text.size()),
-                               nullptr, source.encoding.c_str(), XML_PARSE_NONET | XML_PARSE_HUGE));
-  return builder.finish();
+  return TreeBuilder(*parser, file, budget).parse(source);
 }
 
 std::string xml_text(const XmlElement& root) {

@@ -37,7 +37,7 @@ struct XmlElement {
 /// What a document, with all that it includes, may still use up.
 struct XmlBudget {
   std::int64_t bytes = limits::file_bytes;
-  int elements = limits::elements;
+  int elements_and_attributes = limits::elements_and_attributes;
 };
 
 /// Throws InputError if `bytes` are not well-formed XML within the limits.

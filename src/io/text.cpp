@@ -7,8 +7,7 @@
 namespace splitqmc {
 namespace {
 
-constexpr std::string_view blanks = " \t\n\r\f\v";
-
+constexpr bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
 constexpr char to_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
@@ -22,7 +21,7 @@ std::string plain_spelling(std::string_view text) {
 }
 
 template <class T>
-std::errc parse_whole(const std::string& text, T& value) {
+std::errc parse_whole(std::string_view text, T& value) {
   const char* end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(text.data(), end, value);
   return stop == end ? error : std::errc::invalid_argument;
@@ -35,19 +34,32 @@ void append_utf8(std::string& text, char32_t code) {
   for (unsigned i = trailing; i-- > 0;) text += static_cast<char>(0x80U | (code >> (6 * i) & 0x3FU));
 }
 
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) -> char32_t {
-    const unsigned first = static_cast<unsigned char>(bytes[at]);
-    const unsigned second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? first << 8U | second : second << 8U | first;
-  };
+/// UTF-16 or UTF-32.
+struct WideText {
+  std::string_view bytes;
+  std::size_t width;
+  bool big_endian;
+
+  [[nodiscard]] std::size_t size() const { return bytes.size() / width; }
+  char32_t operator[](std::size_t index) const {
+    char32_t unit = 0;
+    for (std::size_t i = 0; i < width; ++i)
+      unit = unit << 8U | static_cast<unsigned char>(bytes[index * width + (big_endian ? i : width - 1 - i)]);
+    return unit;
+  }
+  [[nodiscard]] bool has_mark() const { return size() > 0 && (*this)[0] == 0xFEFF; }
+  [[nodiscard]] bool starts_in_ascii() const {
+    const auto ascii = [](char32_t unit) { return unit >= '\t' && unit <= '~'; };
+    return size() > 1 && ascii((*this)[0]) && ascii((*this)[1]);
+  }
+};
+
+std::string as_utf8(const WideText& units) {
   std::string text;
-  for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if (code >= 0xD800 && code < 0xDC00 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3FFU) << 10U | (unit(at) & 0x3FFU));
-    }
+  for (std::size_t at = units.has_mark() ? 1 : 0; at < units.size(); ++at) {
+    char32_t code = units[at];
+    if (code >= 0xD800 && code < 0xDC00 && at + 1 < units.size())
+      code = 0x10000 + ((code & 0x3FFU) << 10U | (units[++at] & 0x3FFU));
     append_utf8(text, code);
   }
   return text;
@@ -56,8 +68,9 @@ std::string from_utf16(std::string_view bytes, bool big_endian) {
 }  // namespace
 
 std::optional<double> parse_real(std::string_view text) {
-  const std::string plain = plain_spelling(text);
   double value = 0;
+  if (parse_whole(text, value) == std::errc{} && std::isfinite(value)) return value;
+  const std::string plain = plain_spelling(text);
   const std::errc error = parse_whole(plain, value);
   if (error == std::errc{} && std::isfinite(value)) return value;
   // The tail of a Gaussian, tabulated in extended precision.
@@ -91,18 +104,24 @@ std::string explain_bad_number(std::string_view text) {
 }
 
 std::string_view trimmed(std::string_view text) {
-  const std::size_t first = text.find_first_not_of(blanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string_view take_word(std::string_view& text) {
+  std::size_t start = 0;
+  while (start < text.size() && is_blank(text[start])) ++start;
+  std::size_t end = start;
+  while (end < text.size() && !is_blank(text[end])) ++end;
+  const std::string_view word = text.substr(start, end - start);
+  text.remove_prefix(end);
+  return word;
 }
 
 std::vector<std::string_view> words_of(std::string_view text) {
   std::vector<std::string_view> words;
-  for (std::size_t start = text.find_first_not_of(blanks); start != std::string_view::npos;) {
-    const std::size_t end = text.find_first_of(blanks, start);
-    words.push_back(text.substr(start, end - start));
-    start = text.find_first_not_of(blanks, end);
-  }
+  for (std::string_view word = take_word(text); !word.empty(); word = take_word(text)) words.push_back(word);
   return words;
 }
 
@@ -140,9 +159,13 @@ std::string quoted_excerpt(std::string_view text) {
 
 std::string decode_text(std::string_view bytes) {
   if (bytes.starts_with("\xEF\xBB\xBF")) return std::string(bytes.substr(3));
-  if (bytes.starts_with("\xFF\xFE")) return from_utf16(bytes.substr(2), false);
-  if (bytes.starts_with("\xFE\xFF")) return from_utf16(bytes.substr(2), true);
+  for (const std::size_t width : {4, 2})
+    for (const bool big_endian : {false, true})
+      if (const WideText wide{bytes, width, big_endian}; wide.has_mark() || wide.starts_in_ascii())
+        return as_utf8(wide);
   return std::string(bytes);
 }
+
+std::string from_latin1(std::string_view bytes) { return as_utf8({bytes, 1, false}); }
 
 }  // namespace splitqmc

@@ -17,6 +17,8 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 std::string explain_bad_number(std::string_view text);
 
 std::string_view trimmed(std::string_view text);
+/// Removes the first word from `text`, and returns it. Empty if there is none.
+std::string_view take_word(std::string_view& text);
 /// Splits at blanks, tabs and line ends.
 std::vector<std::string_view> words_of(std::string_view text);
 /// Splits at LF, CRLF or CR. A final line end starts no further line.
@@ -27,8 +29,10 @@ bool equal_ignoring_case(std::string_view a, std::string_view b);
 /// In double quotes, cut short and without control characters: fit for a message.
 std::string quoted_excerpt(std::string_view text);
 
-/// A text file's bytes as UTF-8 with no byte-order mark. UTF-16 is known by its mark; other bytes pass as
+/// A text file's bytes as UTF-8 with no byte-order mark. UTF-16 and UTF-32 are converted; other bytes pass as
 /// they are.
 std::string decode_text(std::string_view bytes);
+/// To UTF-8.
+std::string from_latin1(std::string_view bytes);
 
 }  // namespace splitqmc
