@@ -9,9 +9,8 @@ namespace {
 /// Holds the files that the seeds name.
 struct WorkingFolder : test::ScratchFolder {
   WorkingFolder() {
-    link_files_of(test::source_file("tests/fuzz/seeds/deck"));
-    link_files_of(test::source_file("tests/fuzz/seeds/potential"));
-    for (const char* name : {"diamond.h5", "run.config.h5"}) test::write_text(*this / name, "");
+    link_files_of(test::source_file("tests/input/samples"));
+    for (const char* name : {"orbitals.h5", "run.config.h5"}) test::write_text(*this / name, "");
   }
 };
 
@@ -27,9 +26,9 @@ void check_promises(const Deck& deck) {
   test::promised(groups.size() == 1 || groups.size() == 2, "one or two groups of electrons");
   test::promised(deck.determinants.size() == groups.size(), "a determinant's slot for each group");
   for (std::size_t i = 0; i < groups.size(); ++i)
-    test::promised(
-        groups[i].size == 0 || deck.orbital_sets.at(deck.determinants[i].value().orbital_set).size >= groups[i].size,
-        "enough orbitals for each group");
+    test::promised(groups[i].size == 0 ||
+                       deck.orbital_sets.at(deck.determinants[i].value().orbital_set).size >= groups[i].size,
+                   "enough orbitals for each group");
   std::size_t ions = 0;
   for (const ParticleGroup& species : deck.ions.groups) ions += species.size;
   test::promised(ions > 0 && ions == deck.ions.positions.size(), "a position for each ion");
