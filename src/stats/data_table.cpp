@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/error.hpp"
 #include "io/files.hpp"
@@ -36,6 +37,10 @@ void add_row(DataTable& table, std::string_view line, const Place& place) {
     if (!value) {
       throw InputError(fmt::format("{}: in the column {}, {}", place.text(), quoted_excerpt(table.names[i]),
                                    explain_bad_number(words[i])));
+    }
+    if (constexpr double largest = 1e50; std::abs(*value) > largest) {  // beyond it, variances overflow
+      throw InputError(fmt::format("{}: {} is {:g}, which no sound run gives; mend or delete the row",
+                                   place.text(), quoted_excerpt(table.names[i]), *value));
     }
     table.columns[i].push_back(*value);
   }

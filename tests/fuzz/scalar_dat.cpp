@@ -12,8 +12,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   test::write_text(path, test::as_text(data, size));
   Analysis analysis;
   if (!test::accepts([&] { analysis = analyse({.files = {path}}); })) return 0;
-  for (const SeriesSummary& series : analysis.series)
-    for (const Quantity& quantity : series.quantities)
-      test::promised(std::isfinite(quantity.mean) && !std::isnan(quantity.error), "means are finite");
+  const Trace& trace = analysis.series.at(0).traces.at(0);
+  const bool one_block = trace.energies.size() - trace.equilibration == 1;
+  for (const Quantity& quantity : trace.quantities)
+    test::promised(std::isfinite(quantity.mean) && (one_block || std::isfinite(quantity.error)),
+                   "means and errors are finite");
   return 0;
 }
