@@ -7,7 +7,7 @@ namespace splitqmc::limits {
 
 /// These two hold for a deck with its includes, for a potential and for a list of decks.
 constexpr std::int64_t file_bytes = 16 << 20;
-constexpr int elements_and_attributes = 200'000;
+constexpr int elements_and_attributes = 100'000;
 
 constexpr int attributes = 1000;  ///< of one element
 constexpr int list_values = 1'000'000;

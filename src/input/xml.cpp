@@ -67,6 +67,13 @@ void check_before_parsing(std::string_view text, const std::string& file) {
   }
 }
 
+/// They come with text that is pasted from a web page.
+void blank_no_break_spaces(std::string& text) {
+  constexpr std::string_view space = "\xC2\xA0";
+  for (std::size_t at = text.find(space); at != std::string::npos; at = text.find(space, at))
+    text[at] = text[at + 1] = ' ';
+}
+
 /// Walks the attributes of a well-formed start tag, to tell the line of each.
 struct TagCursor {
   std::string_view rest;
@@ -96,8 +103,9 @@ class TreeBuilder {
     parser._private = this;
     xmlSAXHandler& events = *parser.sax = {};
     events.initialized = XML_SAX2_MAGIC;
-    events.startElementNs = [](void* context, const xmlChar* name, const xmlChar*, const xmlChar*, int,
-                               const xmlChar**, int count, int, const xmlChar** attributes) {
+    events.startElementNs = [](void* context, const xmlChar* name, const xmlChar*, const xmlChar*,
+                               int namespaces, const xmlChar**, int count, int, const xmlChar** attributes) {
+      if (!of(context).spend(1 + namespaces + count)) return;
       of(context).open(as_chars(name), {attributes, static_cast<std::size_t>(count) * attribute_slots});
     };
     events.endElementNs = [](void* context, const xmlChar*, const xmlChar*, const xmlChar*) {
@@ -108,6 +116,10 @@ class TreeBuilder {
     };
     events.cdataBlock = events.ignorableWhitespace = events.characters;
     events.comment = [](void* context, const xmlChar*) { of(context).append(" "); };
+    // libxml2's table of names slows down as it fills, so these count too.
+    events.processingInstruction = [](void* context, const xmlChar*, const xmlChar*) {
+      of(context).spend(1);
+    };
     events.internalSubset = [](void* context, const xmlChar*, const xmlChar*, const xmlChar*) {
       of(context).refuse_declarations();
     };
@@ -169,11 +181,15 @@ class TreeBuilder {
     return read.substr(std::min(read.rfind('<'), read.size()));
   }
 
+  bool spend(int names) {
+    budget_.elements_and_attributes -= names;
+    if (budget_.elements_and_attributes >= 0) return true;
+    stop(fmt::format("the input is over the limit of {} elements and attributes.",
+                     limits::elements_and_attributes));
+    return false;
+  }
+
   void open(const char* name, std::span<const xmlChar*> attributes) {
-    budget_.elements_and_attributes -= 1 + static_cast<int>(attributes.size() / attribute_slots);
-    if (budget_.elements_and_attributes < 0)
-      return stop(fmt::format("the input is over the limit of {} elements and attributes.",
-                              limits::elements_and_attributes));
     if (open_.size() >= limits::nesting)
       return stop(fmt::format("elements are nested deeper than the limit of {}.", limits::nesting));
     const std::string_view tag = start_tag();
@@ -205,6 +221,7 @@ class TreeBuilder {
     if (open_.empty()) return;
     XmlElement element = std::move(open_.back());
     open_.pop_back();
+    blank_no_break_spaces(element.text);
     if (open_.empty())
       root_ = std::move(element);
     else

@@ -144,6 +144,7 @@ TEST_F(DeckVariants, SpellingsGiveTheCleanResult) {
            {">0.3<", ">+.3<"},
            {R"("yes")", R"("True")"},
            {R"("yes")", R"("1")"},
+           {">20<", ">\u00A0 20\u00A0<"},
            {">no<", "> NO <"},
            {"p p p", "P  P\tP"},
            {R"(l-local="0")", R"(l-local="s")"},

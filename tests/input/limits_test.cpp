@@ -58,18 +58,19 @@ TEST_F(Limits, OnlyRegularFilesAreRead) {
 
 TEST_F(Limits, ShapeOfTheXml) {
   expect_refused(with(repeated("<a>", 1'000'000)), "nested deeper than the limit of 32");
-  expect_refused(with(repeated("<a/>", 1'000'000)), "over the limit of 200000 elements and attributes");
+  expect_refused(with(repeated("<a/>", 1'000'000)), "over the limit of 100000 elements and attributes");
   expect_refused(with(repeated("<a b='' c=''/>", 100'000)),
-                 "over the limit of 200000 elements and attributes");
+                 "over the limit of 100000 elements and attributes");
   expect_refused(with("<a" + repeated(" b=''", 1'000'000) + "/>"), "over the limit of 1000 attributes");
-  expect_refused(with(repeated("&", 10'000'000)), "not well-formed XML");
-  expect_refused(replaced(sample(), "0.4 0.15", repeated("0 ", 7'000'000)),
+  expect_refused(with(repeated("<?a?>", 200'000)), "over the limit of 100000 elements and attributes");
+  expect_refused(with(repeated("&", 3'000'000)), "not well-formed XML");
+  expect_refused(replaced(sample(), "0.4 0.15", repeated("0 ", 2'000'000)),
                  "over the limit of 1000000 values");
   expect_refused(replaced(sample(), "orbitals.h5", repeated("a", 5000)), "over the limit of 4096 bytes");
 }
 
 TEST_F(Limits, AFloodOfErrorsIsCutShort) {
-  expect_refused(with(repeated("<a/>", 150'000)), "and 149900 more.");
+  expect_refused(with(repeated("<a/>", 50'000)), "and 49900 more.");
   const std::string warnings = read(with(repeated("<qmc method='vmc' a=''/>", 500))).warnings;
   EXPECT_TRUE(says(warnings, "further warnings about this input are not shown"));
   EXPECT_LT(warnings.size(), 200U * limits::messages);
@@ -142,8 +143,8 @@ TEST_F(Limits, TheLargestCellIsRead) {
 }
 
 TEST_F(Limits, ManySectionsAndTwistsAreRead) {
-  EXPECT_EQ(read(with(repeated("<qmc method='vmc'><blocks>1e9</blocks></qmc>", 20'000))).deck.sections.size(),
-            20'003U);
+  EXPECT_EQ(read(with(repeated("<qmc method='vmc'><blocks>1e9</blocks></qmc>", 10'000))).deck.sections.size(),
+            10'003U);
   write("list", repeated("deck.xml\n", limits::decks_in_list));
   EXPECT_EQ(std::ssize(read_deck_list(folder / "list")), limits::decks_in_list);
   write("list", repeated("deck.xml\n", limits::decks_in_list + 1));
