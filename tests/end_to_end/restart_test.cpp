@@ -1,0 +1,215 @@
+// However a run is stopped, resuming it gives the output of an unbroken one.
+#include <chrono>
+#include <csignal>
+#include <random>
+#include <thread>
+
+#include "end_to_end/workplace.hpp"
+#include "io/hdf5.hpp"
+
+namespace splitqmc::test {
+namespace {
+
+constexpr const char* resume = "deck.xml --resume";
+constexpr const char* stop_at_once = " max_seconds=0.001";
+
+std::string vmc_then_dmc(const std::string& dmc_parameters) {
+  return small_deck(
+      qmc("vmc", "total_walkers=12 warmupsteps=10 blocks=4 steps=2 timestep=0.3 checkpoint=1") +
+      qmc("dmc", "warmupsteps=6 timestep=0.1 nonlocalmoves=v3 " + dmc_parameters, spin_density));
+}
+
+void expect_same_output(const Workplace& actual, const Workplace& expected, double tolerance = 0) {
+  for (const char* file : {"run.s000.scalar.dat", "run.s001.scalar.dat", "run.s001.dmc.dat"})
+    EXPECT_TRUE(same_rows(actual.table(file), expected.table(file), tolerance)) << file;
+  for (const char* name : {"/SpinDensity/u/value", "/LocalEnergy/value"}) {
+    const std::vector<double> is = actual.dataset("run.s001.stat.h5", name);
+    const std::vector<double> wanted = expected.dataset("run.s001.stat.h5", name);
+    ASSERT_EQ(is.size(), wanted.size()) << name;
+    // A GPU adds to a bin in any order.
+    for (std::size_t i = 0; i < is.size(); ++i) ASSERT_NEAR(is[i], wanted[i], tolerance + 1e-12) << name;
+  }
+  EXPECT_TRUE(contains(actual.text("run.report.json"), "\"status\": \"finished\""));
+  EXPECT_FALSE(actual.has("run.s001.stat.partial"));
+}
+
+TEST(Restart, AfterSigkillAtTwentyRandomMoments) {
+  const std::string deck =
+      vmc_then_dmc("blocks=240 steps=2 checkpoint=1 refenergy_update_scheme=limited_history");
+  const Workplace unbroken(deck);
+  unbroken.run();
+
+  const Workplace broken(deck);
+  const std::string half_written = "run.checkpoint.h5.tmp";
+  std::mt19937 random(3);
+  int inside_checkpoint = 0;
+  for (int kill = 0; kill < 20; ++kill) {
+    RunningProgram program(broken.command(resume));
+    wait_until(program, [&] { return contains(program.out_so_far(), "Ready after"); });
+    const int row = kill < 2 ? 0 : 6 * kill + static_cast<int>(random() % 6);
+    wait_until(program, [&] { return broken.rows("run.s001.scalar.dat") >= row; });
+    if (kill % 2 == 0)
+      std::this_thread::sleep_for(std::chrono::microseconds(random() % 5000));
+    else
+      wait_until(program, [&] { return broken.has(half_written); });
+    program.signal(SIGKILL);
+    ASSERT_EQ(program.wait().status, 128 + SIGKILL);
+    if (broken.has(half_written)) ++inside_checkpoint;
+    if (kill < 19) std::filesystem::remove(broken / half_written);
+  }
+  EXPECT_GE(inside_checkpoint, 3);
+  broken.run(resume);
+  expect_same_output(broken, unbroken);
+}
+
+TEST(Restart, AfterSigterm) {
+  const std::string deck = vmc_then_dmc("blocks=100 steps=5 checkpoint=-1");
+  const Workplace unbroken(deck);
+  unbroken.run();
+  const Workplace broken(deck);
+  RunningProgram program(broken.command());
+  wait_until(program, [&] { return broken.rows("run.s001.scalar.dat") >= 3; });
+  program.signal(SIGTERM);
+  EXPECT_TRUE(contains(program.wait().out, "Stopped by a signal"));
+  EXPECT_TRUE(contains(broken.run(resume).out, "Resuming after block"));
+  expect_same_output(broken, unbroken);
+}
+
+class Stop : public OnEachDevice {};
+
+TEST_P(Stop, BySigusr1LosesNoBlock) {
+  for (const auto& [precision, ranks] : {std::pair{"double", 1}, {"single", 2}}) {
+    SCOPED_TRACE(precision);
+    const std::string deck = replaced(vmc_then_dmc("blocks=200 steps=5 checkpoint=-1"), "\"double\"",
+                                      '"' + std::string(precision) + '"');
+    const Workplace unbroken(deck, GetParam());
+    unbroken.run("deck.xml", ranks);
+    const Workplace broken(deck, GetParam());
+    RunningProgram program(broken.command("deck.xml", ranks));
+    wait_until(program, [&] { return broken.rows("run.s001.scalar.dat") >= 3; });
+    program.signal(SIGUSR1);
+    const Outcome stopped = program.wait();
+    EXPECT_EQ(stopped.status, 0);
+    ASSERT_TRUE(contains(stopped.out, "Stopped by a signal"));
+    EXPECT_FALSE(contains(stopped.out, "Total Execution"));
+    EXPECT_TRUE(contains(broken.text("run.report.json"), "\"status\": \"stopped\""));
+    const std::string rows = std::to_string(broken.rows("run.s001.scalar.dat"));
+    EXPECT_TRUE(contains(broken.run(resume, ranks).out, "Resuming after block " + rows + '\n'));
+    expect_same_output(broken, unbroken);
+  }
+}
+
+TEST_P(Stop, ByMaxSecondsAndResumeOnOtherRanksAndBackEnds) {
+  const Workplace unbroken(vmc_then_dmc("blocks=4 steps=10"));
+  unbroken.run();
+  const Workplace broken(vmc_then_dmc(std::string("blocks=4 steps=10") + stop_at_once));
+  int block = 0;
+  for (const auto& [device, ranks] : {std::pair{GetParam(), 2}, {"cpu", 3}, {GetParam(), 1}}) {
+    const Outcome outcome = run_program({broken.path(), {"deck.xml", "--resume", "--device", device}, ranks});
+    ASSERT_TRUE(contains(outcome.out, "Stopped to keep within max_seconds")) << outcome.err;
+    EXPECT_EQ(broken.rows("run.s001.scalar.dat"), ++block);
+  }
+  EXPECT_TRUE(contains(broken.run(resume).out, "Total Execution"));
+  expect_same_output(broken, unbroken, 1e-8);
+
+  const std::string finished = broken.text("run.s001.scalar.dat");
+  EXPECT_TRUE(contains(broken.run(resume).out, "nothing is left to do"));
+  EXPECT_EQ(broken.text("run.s001.scalar.dat"), finished);
+}
+
+INSTANTIATE_ON_EACH_DEVICE(Stop);
+
+/// Stopped after the first block of its DMC section.
+class StoppedRun : public testing::Test {
+ protected:
+  void SetUp() override {
+    place.run();
+    place.write("deck.xml", deck);
+  }
+  /// A refusal must leave the files as they were.
+  void expect_refusal(const std::string& arguments, const std::string& cause) const {
+    const auto files = [&] { return place.text("run.checkpoint.h5") + place.text("run.s001.scalar.dat"); };
+    const std::string before = files();
+    EXPECT_TRUE(failed_with(place.attempt(arguments), 2, cause));
+    EXPECT_TRUE(files() == before);
+  }
+
+  std::string deck = vmc_then_dmc("blocks=3 steps=10");
+  Workplace place{vmc_then_dmc(std::string("blocks=3 steps=10") + stop_at_once)};
+};
+
+TEST_F(StoppedRun, IsNotOverwrittenByAPlainRerun) { expect_refusal("deck.xml", "unfinished run"); }
+
+TEST_F(StoppedRun, RefusesAnotherCalculationButAllowsMoreBlocks) {
+  place.write("step.xml", replaced(deck, ">0.1<", ">0.05<"));
+  expect_refusal("step.xml --resume", "timestep=0.1");
+  place.write("jastrow.xml", replaced(deck, "0.38", "0.39"));
+  expect_refusal("jastrow.xml --resume", "another calculation");
+  place.write("longer.xml", vmc_then_dmc("blocks=5 steps=10"));
+  place.run("longer.xml --resume");
+  EXPECT_EQ(place.rows("run.s001.dmc.dat"), 50);
+}
+
+TEST_F(StoppedRun, RefusesADamagedOrForeignCheckpoint) {
+  const std::string name = "run.checkpoint.h5";
+  const std::string whole = place.text(name);
+  for (const std::string& bytes :
+       {whole.substr(0, whole.size() / 2), std::string("text"), place.text("diamond.h5")}) {
+    place.write(name, bytes);
+    expect_refusal(resume, "not a usable checkpoint");
+  }
+  for (const auto& [field, cause] : {std::pair{"/version", "version 2"}, {"/progress/block", "checksum"}}) {
+    place.write(name, whole);
+    Hdf5File file = Hdf5File::update(place / name);
+    file.write_scalar(field, 2);
+    file.close();
+    expect_refusal(resume, cause);
+  }
+}
+
+TEST_F(StoppedRun, RefusesToLeaveAGapInTheRows) {
+  place.write("run.s001.dmc.dat", place.text("run.s001.dmc.dat").substr(0, 500));
+  expect_refusal(resume, "run.s001.dmc.dat is missing, or has fewer rows");
+}
+
+// The files in data/version-1 were written by the first release. Never write them again.
+TEST(Restart, FromAStoredVersion1Checkpoint) {
+  const std::filesystem::path stored = source_file("tests/end_to_end/data/version-1");
+  const Workplace unbroken(read_text(stored / "deck.xml"));
+  unbroken.run();
+  const Workplace resumed(read_text(stored / "deck.xml"));
+  for (const char* name : {"run.checkpoint.h5", "run.s000.dmc.dat"})
+    resumed.write(name, read_text(stored / name));
+  EXPECT_TRUE(contains(resumed.run(resume).out, "Resuming after block 1"));
+  for (const char* file : {"run.s000.scalar.dat", "run.s000.dmc.dat"})
+    EXPECT_TRUE(same_rows(resumed.table(file), unbroken.table(file), 1e-8)) << file;
+}
+
+TEST(Restart, ContXmlGoesOnAsTheNextSectionWould) {
+  const std::string section = qmc("dmc", "total_walkers=10 warmupsteps=3 blocks=2 steps=4 timestep=0.05");
+  const Workplace looped(small_deck("<loop max=\"2\">" + section + "</loop>"));
+  looped.run();
+  const Workplace continued(small_deck(section));
+  continued.run("deck.xml", 2);
+  const Hdf5File walkers = Hdf5File::open(continued / "run.s000.config.h5");
+  const auto count = walkers.read_scalar<std::int64_t>("/state_0/number_of_walkers");
+  EXPECT_EQ(walkers.shape("/state_0/walkers"), (Shape{count, 8, 3}));
+  EXPECT_EQ(walkers.read<std::int64_t>("/state_0/walker_partition").at(2), count);
+  continued.run("run.s000.cont.xml");
+  EXPECT_TRUE(same_rows(continued.table("run.s001.dmc.dat"), looped.table("run.s001.dmc.dat"), 1e-8));
+}
+
+TEST(Restart, OfATwistListSkipsTheFinishedTwists) {
+  const std::string section = "total_walkers=4 blocks=2 steps=10 checkpoint=-1";
+  const Workplace place(small_deck(qmc("vmc", section)));
+  place.write("second.xml", small_deck(qmc("vmc", section + stop_at_once)));
+  place.write("list", "deck.xml\nsecond.xml\n");
+  EXPECT_TRUE(contains(place.run("list").out, "Twist 1 stopped"));
+  const std::string first = place.text("run.g000.s000.scalar.dat");
+  EXPECT_TRUE(contains(place.run("list --resume").out, "Total Execution"));
+  EXPECT_EQ(place.text("run.g000.s000.scalar.dat"), first);
+  EXPECT_EQ(place.rows("run.g001.s000.scalar.dat"), 2);
+}
+
+}  // namespace
+}  // namespace splitqmc::test
