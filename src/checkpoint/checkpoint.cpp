@@ -211,11 +211,10 @@ void check_belongs(const Checkpoint& checkpoint, const std::string& path, const 
                    std::uint64_t system) {
   const std::string difference = first_difference(checkpoint, deck, system);
   if (difference.empty()) return;
-  throw InputError(
-      fmt::format("{} is the checkpoint of another calculation than {}: {}.\nResume with the deck and the "
-                  "options that made it, "
-                  "give this deck another project id, or remove the checkpoint to start afresh.",
-                  path, deck.path, difference));
+  throw InputError(fmt::format(
+      "{} is the checkpoint of another calculation than {}: {}.\nResume with the deck and the "
+      "options that made it, give this deck another project id, or remove the checkpoint to start afresh.",
+      path, deck.path, difference));
 }
 
 }  // namespace splitqmc

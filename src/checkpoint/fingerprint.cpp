@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "checkpoint/digest.hpp"
 #include "input/deck.hpp"
 #include "input/eshdf.hpp"
@@ -10,6 +12,9 @@
 
 namespace splitqmc {
 namespace {
+
+/// For what has been through arithmetic, whose last bits may depend on the machine.
+std::string rounded(double value) { return fmt::format("{:.5f}", value); }
 
 void add_orbitals(Digest& digest, const OrbitalSetInput& set) {
   const EshdfFile file(set.file.path);
@@ -38,7 +43,10 @@ void add_term(Digest& digest, const HamiltonianTerm& term) {
     const PseudopotentialFile file = read_pseudopotential(pseudo.file.path);
     digest.add(pseudo.nrule.value_or(file.nrule.value_or(0)),
                pseudo.l_local.value_or(file.l_local.value_or(-1)), pseudo.randomize_grid, file.zval);
-    for (const auto& channel : file.channels) digest.add(channel.l, channel.cutoff.value_or(0));
+    for (const auto& channel : file.channels) {
+      const double sum = std::accumulate(channel.r_times_v.begin(), channel.r_times_v.end(), 0.0);
+      digest.add(channel.l, channel.cutoff.value_or(0), rounded(sum));
+    }
   }
 }
 
@@ -49,9 +57,8 @@ std::uint64_t system_fingerprint(const Deck& deck, const Model& model) {
   digest.add(deck.project.series, deck.cell.lattice, deck.cell.lr_dim_cutoff, model.electrons, model.twist,
              model.complex_orbitals);
   for (const ParticleGroup& species : deck.ions.groups) digest.add(species.size, species.charge);
-  // Positions given as fractions were multiplied out, with rounding that may depend on the machine.
-  for (const Vec3d& ion : deck.ions.positions)
-    digest.add(fmt::format("{:.5f}", 1e3 + dot(ion, {1, 2.1, 3.3})));
+  // The offset keeps a rounded zero from having two signs.
+  for (const Vec3d& ion : deck.ions.positions) digest.add(rounded(1e3 + dot(ion, {1, 2.1, 3.3})));
   for (const OrbitalSetInput& set : deck.orbital_sets) add_orbitals(digest, set);
   add_jastrows(digest, deck);
   for (const HamiltonianTerm& term : deck.hamiltonian) add_term(digest, term);

@@ -36,10 +36,33 @@ void write_first_files(const Job& job, const Calculation& calculation) {
     write_file(file.name, file.text);
 }
 
-void write_status(RunState& run, const char* status) {
-  run.report.status = status;
-  run.report.total_s = run.job.since_launch.seconds();
-  write_report(run.calculation.prefix + ".report.json", run.report);
+void dry_run(const Job& job, const Calculation& calculation, const EngineOptions& options,
+             std::int64_t inherited_walkers) {
+  check_plan(job.ranks, job.seat, calculation.model, options, job.log);
+  const PlanContext context{.ranks = job.ranks.size(),
+                            .threads = thread_count(),
+                            .inherited_walkers = inherited_walkers,
+                            .on_cpu = job.seat.gpu < 0 || options.request.back_end == BackEnd::cpu};
+  for (const SectionPlan& plan : plan_sections(calculation.deck, context)) job.log.info(describe(plan));
+  job.log.info("Dry run: no fault was found, and nothing was written");
+}
+
+void write_status(const Job& job, const Calculation& calculation, RunReport report, const char* status) {
+  report.status = status;
+  report.total_s = job.since_launch.seconds();
+  write_report(calculation.prefix + ".report.json", report);
+}
+
+void write_status(const RunState& run, const char* status) {
+  write_status(run.job, run.calculation, run.report, status);
+}
+
+Ending report_stop(const Job& job, const Calculation& calculation, const RunReport& report) {
+  job.ranks.on_root([&] { write_status(job, calculation, report, "stopped"); });
+  job.log.info(fmt::format(
+      "Stopped {}. To carry on, run the same command with --resume.",
+      job.ranks.max(stop_request()) == StopRequest::none ? "to keep within max_seconds" : "by a signal"));
+  return Ending::stopped;
 }
 
 /// `walkers` are the root's: those of the section before, of a checkpoint or of <mcwalkerset>.
@@ -47,9 +70,12 @@ SectionPlan begin_section(RunState& run, const WalkerSet& walkers) {
   const Communicator& ranks = run.job.ranks;
   const Calculation& calculation = run.calculation;
   RunProgress& progress = run.progress;
-  const PlanContext context{ranks.size(), ranks.max(thread_count()), ranks.max(walkers.size()),
+  const PlanContext context{ranks.size(),
+                            ranks.max(thread_count()),
+                            ranks.max(walkers.size()),
                             progress.target_walkers,
-                            std::int64_t{run.engine.filling_walkers_per_rank()} * ranks.size()};
+                            std::int64_t{run.engine.filling_walkers_per_rank()} * ranks.size(),
+                            run.engine.back_end() == BackEnd::cpu};
   SectionPlan plan = plan_section(calculation.deck, progress.section, context);
   if (progress.begun) {
     plan.walkers = context.inherited_walkers;
@@ -141,11 +167,7 @@ Ending run_and_report(RunState& run, Checkpoint start) {
       job.log.info(fmt::format("The last good state is in {}", checkpoint));
     throw;
   }
-  job.ranks.on_root([&] { write_status(run, "stopped"); });
-  job.log.info(fmt::format(
-      "Stopped {}. To carry on, run the same command with --resume.",
-      job.ranks.max(stop_request()) == StopRequest::none ? "to keep within max_seconds" : "by a signal"));
-  return Ending::stopped;
+  return report_stop(job, run.calculation, run.report);
 }
 
 }  // namespace
@@ -163,29 +185,33 @@ Ending run_deck(const Job& job) {
   const std::int64_t inherited = job.ranks.max(start.walkers.size());
   const EngineOptions options = engine_options(deck, job.options.request, job.ranks.size(), inherited);
   if (job.options.dry_run) {
-    check_plan(job.ranks, job.seat, calculation.model, options, job.log);
-    for (const SectionPlan& plan : plan_sections(deck, {job.ranks.size(), thread_count(), inherited}))
-      job.log.info(describe(plan));
-    job.log.info("Dry run: no fault was found, and nothing was written");
+    dry_run(job, calculation, options, inherited);
     return Ending::finished;
   }
 
   job.ranks.on_root([&] { write_first_files(job, calculation); });
+  RunReport report{.id = deck.project.id,
+                   .deck = job.deck_path,
+                   .seed = start.progress.seed,
+                   .ranks = job.ranks.size(),
+                   .threads = thread_count(),
+                   .sections = std::move(start.section_reports)};
+  // The signal may have come while the twist before this one was ending.
+  if (job.ranks.max(stop_request()) != StopRequest::none) return report_stop(job, calculation, report);
+
   const std::unique_ptr<Engine> engine =
       make_engine(job.ranks, job.seat, calculation.model, options, job.log);
   if (job.options.timers) engine->batch().enable_timers();
-  RunState run{job, calculation, *engine, Population(job.ranks, *engine, calculation.model.electron_count()),
-               start.progress};
-  run.report = {.id = deck.project.id,
-                .deck = job.deck_path,
-                .seed = start.progress.seed,
-                .back_end = engine->back_end(),
-                .ranks = job.ranks.size(),
-                .threads = thread_count(),
-                .startup_s = (job.ensemble_index ? since_start : job.since_launch).seconds(),
-                .table = engine->table_report(),
-                .sections = std::move(start.section_reports)};
-  job.log.info(fmt::format("Ready after {:.2f} s; seed {}", run.report.startup_s, run.report.seed));
+  report.back_end = engine->back_end();
+  report.table = engine->table_report();
+  report.startup_s = (job.ensemble_index ? since_start : job.since_launch).seconds();
+  job.log.info(fmt::format("Ready after {:.2f} s; seed {}", report.startup_s, report.seed));
+  RunState run{job,
+               calculation,
+               *engine,
+               Population(job.ranks, *engine, calculation.model.electron_count()),
+               start.progress,
+               std::move(report)};
   return run_and_report(run, std::move(start));
 }
 

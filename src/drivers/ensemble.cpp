@@ -13,7 +13,7 @@
 #include "drivers/branching.hpp"
 #include "drivers/deck_run.hpp"
 #include "drivers/failure.hpp"
-#include "drivers/stop_signals.hpp"
+#include "output/progress_meter.hpp"
 #include "parallel/threads.hpp"
 
 namespace splitqmc {
@@ -46,9 +46,6 @@ void log_total_time(const Job& job) {
 }
 
 void log_heading(const Job& job) {
-  const auto counted = [](int count, const char* noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-  };
   job.log.info(fmt::format("splitqmc {}, {} of {}", SPLITQMC_VERSION, counted(job.ranks.size(), "rank"),
                            counted(thread_count(), "thread")));
 }
@@ -111,8 +108,7 @@ Outcome run_twists(Job job, const std::vector<std::string>& decks) {
     job.ensemble_index = index;
     const Outcome outcome = run_twist(job);
     all.status = std::max(all.status, outcome.status);
-    all.stopped =
-        outcome.stopped || (index + groups < count && job.ranks.max(stop_request()) != StopRequest::none);
+    all.stopped = outcome.stopped;
   }
   std::ignore = world.barrier_within(HUGE_VAL);  // sleeps, where a reduction would spin on a core
   all = {world.max(all.status), world.any(all.stopped)};

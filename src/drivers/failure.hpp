@@ -27,6 +27,10 @@ Failure failure_of(const std::exception& error);
 /// Writes "Fatal Error", which Nexus looks for, and the message on stderr.
 void report_fatal(const std::string& message);
 
+/// From now on a crash writes "Fatal Error" too, or Nexus would count the run as finished. The handlers that
+/// were there, such as MPI's for a backtrace, run afterwards.
+void report_crashes();
+
 /// Collective. Runs `work`. If it throws on all the ranks, the root reports the error, after `prefix`, and
 /// all return it. If it throws on only some, the others would wait for ever: those report it and abort the
 /// job.

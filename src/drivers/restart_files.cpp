@@ -26,8 +26,7 @@ std::optional<Checkpoint> checkpoint_to_resume(const Job& job, const Calculation
   if (checkpoint.finished) return std::nullopt;
   throw InputError(
       fmt::format("{} is the checkpoint of an unfinished run, whose output this run would overwrite.\nAdd "
-                  "--resume to carry "
-                  "on, or remove that file to start afresh.",
+                  "--resume to carry on, or remove that file to start afresh.",
                   path));
 }
 

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <limits>
 
+#include "output/progress_meter.hpp"
+
 namespace splitqmc {
 namespace {
 
@@ -49,9 +51,9 @@ TMoveRule tmoves_of(const SectionInput& section) {
 std::int64_t named_walkers(const SectionInput& section, const PlanContext& context) {
   if (section.total_walkers) return *section.total_walkers;
   std::int64_t per_rank = section.walkers_per_rank.value_or(0);
-  // Legacy DMC ignores `walkers` once there is a population.
-  if (per_rank == 0 && (is_vmc(section) || context.inherited_walkers == 0))
-    per_rank = section.walkers.value_or(0);
+  // Legacy DMC ignores `walkers` once there is a population. Nexus writes 1, and means one for each thread.
+  if (per_rank == 0 && section.walkers && (is_vmc(section) || context.inherited_walkers == 0))
+    per_rank = std::max<std::int64_t>(*section.walkers, context.on_cpu ? context.threads : 1);
   return rounded_up(static_cast<double>(per_rank) * context.ranks);
 }
 
@@ -151,13 +153,12 @@ std::int64_t blocks_until_recompute(const SectionPlan& plan, std::int64_t block,
 
 std::string describe(const SectionPlan& plan) {
   std::string line = fmt::format("{}, series {}: ", plan.is_dmc() ? "DMC" : "VMC", plan.series);
-  if (plan.walkers > 0) line += fmt::format("{} ", plan.walkers);
-  line += plan.walkers == 0 ? "enough walkers to fill the device" : "walkers";
+  line += plan.walkers == 0 ? "enough walkers to fill the device" : counted(plan.walkers, "walker");
   if (plan.walkers > 0 && plan.walkers_are_chosen)
     line += " (the deck names no number; chosen to fill the device)";
   if (plan.target_walkers != plan.walkers) line += fmt::format(", target {}", plan.target_walkers);
-  line += fmt::format(", {} blocks of {} steps, {} of warm-up, time step {}", plan.input.blocks, plan.steps,
-                      plan.warmup_steps, plan.input.timestep);
+  line += fmt::format(", {} of {}, {} of warm-up, time step {}", counted(plan.input.blocks, "block"),
+                      counted(plan.steps, "step"), plan.warmup_steps, plan.input.timestep);
   if (plan.tmoves.kind != TMoveRule::Kind::none)
     line += fmt::format(", T-moves {}",
                         std::array{"", "v0", "v1", "v3"}.at(static_cast<std::size_t>(plan.tmoves.kind)));

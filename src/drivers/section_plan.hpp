@@ -16,6 +16,7 @@ struct PlanContext {
   std::int64_t inherited_walkers = 0;
   std::int64_t inherited_target = 0;  ///< of the section before
   std::int64_t filling_walkers = 0;   ///< over all ranks; for a deck that names no number
+  bool on_cpu = false;
 };
 
 struct SectionPlan {

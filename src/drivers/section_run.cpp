@@ -157,11 +157,10 @@ void SectionRun::recompute() {
   const double drift = walk_.recompute();
   if (drift > tolerated_inverse_drift && progress_.inverse_drift <= tolerated_inverse_drift) {
     meter_.clear();
-    job_.log.warn(
-        fmt::format("{}: by block {}, rounding had changed a row of an inverse matrix by {:.2g} of its size. "
-                    "Use fewer steps "
-                    "in a block, a smaller blocks_between_recompute, or precision=\"double\".",
-                    plan_.input.place.text(), progress_.block, drift));
+    job_.log.warn(fmt::format(
+        "{}: by block {}, rounding had changed a row of an inverse matrix by {:.2g} of its size. "
+        "Use fewer steps in a block, a smaller blocks_between_recompute, or precision=\"double\".",
+        plan_.input.place.text(), progress_.block, drift));
   }
   progress_.inverse_drift = std::max(progress_.inverse_drift, drift);
 }

@@ -31,8 +31,7 @@ std::string header_line(const std::string& index, const std::vector<std::string>
 InputError too_short(const std::string& path) {
   return InputError(
       fmt::format("{} is missing, or has fewer rows than when the checkpoint was written.\nRestore it from a "
-                  "copy, or remove "
-                  "the checkpoint to start afresh.",
+                  "copy, or remove the checkpoint to start afresh.",
                   path));
 }
 

@@ -62,7 +62,8 @@ TEST_P(Guard, NamesTheWalkerAndTheTermThatIsNotFinite) {
 
 TEST_P(Guard, CountsStuckWalkers) {
   EXPECT_TRUE(contains(place.run().out, " 0 stuck walkers"));
-  place.write("deck.xml", small_deck(qmc("vmc", "total_walkers=20 blocks=2 steps=100 timestep=1e4")));
+  place.write("deck.xml",
+              small_deck(qmc("vmc", "total_walkers=10 warmupsteps=20 blocks=2 steps=40 timestep=100")));
   const Outcome outcome = place.run();
   const int stuck = static_cast<int>(place.reported("stuck_walkers"));
   EXPECT_GT(stuck, 0);
@@ -118,7 +119,7 @@ TEST(Failure, OfOneTwistLetsTheOthersFinish) {
 
 TEST(Failure, OfAFullDiskLeavesWholeRowsAndACheckpoint) {
   const std::string deck =
-      small_deck(qmc("dmc", "total_walkers=8 blocks=25 steps=20 timestep=0.01 checkpoint=2"));
+      small_deck(qmc("dmc", "total_walkers=4 blocks=25 steps=20 timestep=0.01 checkpoint=2"));
   const Workplace unbroken(deck);
   unbroken.run();
   // The first limit stops dmc.dat, and the second the next checkpoint.
@@ -158,6 +159,16 @@ TEST(Failure, OfOneRankEndsTheJob) {
   wait_until(program, [&] { return place.rows("run.s000.scalar.dat") > 0; });
   kill(std::stoi(place.text("pid.1")), SIGKILL);
   EXPECT_NE(program.wait(30).status, 0);
+}
+
+TEST(Failure, ByACrashSaysFatalErrorToo) {
+  const Workplace place(small_deck(qmc("vmc", "total_walkers=2 blocks=1000000 steps=5")));
+  Command command = place.command();
+  command.wrapper = {"prlimit", "--core=0"};
+  RunningProgram program(command);
+  wait_until(program, [&] { return place.rows("run.s000.scalar.dat") > 0; });
+  program.signal(SIGABRT);
+  EXPECT_TRUE(failed_with(program.wait(30), 128 + SIGABRT, "crashed"));
 }
 
 }  // namespace

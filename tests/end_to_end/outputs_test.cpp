@@ -67,6 +67,7 @@ TEST_P(Output, AcceptanceCountsNeitherWarmUpNorSubstepsTwice) {
 }
 
 TEST_P(Output, DensitiesAddUpToTheElectronCounts) {
+  constexpr double weight_resolution = 0x1p-28;  // the bins count in fixed point
   std::string deck = replaced(small_deck(vmc_and_dmc(spin_density)), R"("d" size="4")", R"("d" size="3")");
   deck = replaced(deck, "</hamiltonian>",
                   R"(<estimator type="density" name="Density" delta="0.5 0.25 0.2"/></hamiltonian>)");
@@ -81,7 +82,8 @@ TEST_P(Output, DensitiesAddUpToTheElectronCounts) {
       const std::vector<double> rows = stat.read<double>(name);
       const auto bins = std::ssize(rows) / 3;
       for (auto row = rows.begin(); row != rows.end(); row += bins)
-        EXPECT_NEAR(std::accumulate(row, row + bins, 0.0), electrons, 1e-10) << file << name;
+        EXPECT_NEAR(std::accumulate(row, row + bins, 0.0), electrons, electrons * weight_resolution)
+            << file << name;
     }
   }
 }
@@ -125,6 +127,17 @@ TEST(Twists, GiveTheSameRowsInTurnAndOnUnevenGroups) {
     EXPECT_TRUE(contains(place.text("deck.g000.qmc"), ranks == 3 ? "2 ranks" : "1 rank"));
     EXPECT_TRUE(contains(place.text("second.g001.qmc"), "Total Execution"));
   }
+}
+
+TEST(ProjectId, StaysTextInJsonAndXml) {
+  const std::string id = R"(a "b" <c> & d\é)";
+  const std::string section = qmc("vmc", "total_walkers=2");
+  const Workplace place(replaced(small_deck(section), "id=\"run\"", R"(id='a "b" &lt;c> &amp; d\é')"));
+  place.run();
+  EXPECT_TRUE(contains(place.text(id + ".report.json"), R"("id": "a \"b\" <c> & d\\é",)"));
+  place.write("next.xml", place.text(id + ".s000.cont.xml"));
+  place.run("next.xml --strict");
+  EXPECT_EQ(place.rows(id + ".s001.scalar.dat"), 1);
 }
 
 TEST(CommandLine, DryRunPlansAndWritesNothing) {
@@ -180,14 +193,18 @@ TEST_P(NexusDeck, RunsUnchanged) {
 TEST_P(NexusDeck, TwistList) {
   const Workplace place("", GetParam(), reference_data("nexus/twists"));
   const Names decks{"dmc_tw.g000.twistnum_0.in", "dmc_tw.g001.twistnum_1.in"};
-  // Unchanged, the two decks are ten million walker-steps.
-  if (GetParam() == "cpu")
+  const bool on_cpu = GetParam() == "cpu";
+  if (on_cpu) {  // unchanged, the two decks are ten million walker-steps
+    const std::string sections = qmc("vmc", "total_walkers=8 warmupsteps=20 timestep=0.3") +
+                                 qmc("dmc", "warmupsteps=5 blocks=2 steps=10 timestep=0.01");
     for (const std::string& deck : decks)
-      place.write(deck + ".xml", replaced(place.text(deck + ".xml"), "2048", "12"));
-  EXPECT_TRUE(contains(place.run("dmc_tw.in", GetParam() == "cpu" ? 2 : 1).out, "Total Execution"));
+      place.write(deck + ".xml", with_sections(place.text(deck + ".xml"), sections));
+  }
+  const int blocks = on_cpu ? 2 : 200;
+  EXPECT_TRUE(contains(place.run("dmc_tw.in", on_cpu ? 2 : 1).out, "Total Execution"));
   for (const std::string& deck : decks) {
     const std::string twist = deck.substr(6, 5);
-    expect_section_files(place, "dmc_tw" + twist + ".s001", 200, 2000);
+    expect_section_files(place, "dmc_tw" + twist + ".s001", blocks, 10 * blocks);
     EXPECT_TRUE(contains(place.text(deck + twist + ".qmc"), "Total Execution"));
   }
 }

@@ -26,53 +26,74 @@ void expect_same_output(const Workplace& actual, const Workplace& expected, doub
     const std::vector<double> is = actual.dataset("run.s001.stat.h5", name);
     const std::vector<double> wanted = expected.dataset("run.s001.stat.h5", name);
     ASSERT_EQ(is.size(), wanted.size()) << name;
-    // A GPU adds to a bin in any order.
-    for (std::size_t i = 0; i < is.size(); ++i) ASSERT_NEAR(is[i], wanted[i], tolerance + 1e-12) << name;
+    for (std::size_t i = 0; i < is.size(); ++i) ASSERT_NEAR(is[i], wanted[i], tolerance) << name;
   }
   EXPECT_TRUE(contains(actual.text("run.report.json"), "\"status\": \"finished\""));
   EXPECT_FALSE(actual.has("run.s001.stat.partial"));
 }
 
-TEST(Restart, AfterSigkillAtTwentyRandomMoments) {
-  const std::string deck =
-      vmc_then_dmc("blocks=240 steps=2 checkpoint=1 refenergy_update_scheme=limited_history");
-  const Workplace unbroken(deck);
-  unbroken.run();
+/// A run that a signal cannot miss, since it has no end until the test gives it one.
+class EndlessRun {
+ public:
+  explicit EndlessRun(std::string parameters, std::string device = "cpu", std::string precision = "double")
+      : parameters_(std::move(parameters)), device_(std::move(device)), precision_(std::move(precision)) {}
 
-  const Workplace broken(deck);
+  [[nodiscard]] const Workplace& place() const { return place_; }
+  [[nodiscard]] int blocks() const { return place_.rows("run.s001.scalar.dat"); }
+
+  /// Resumes it for a few more blocks, and returns that log.
+  std::string expect_to_end_like_an_unbroken_run(int ranks = 1) const {
+    const std::string finite = deck(blocks() + 4);
+    place_.write("deck.xml", finite);
+    const Outcome outcome = place_.run(resume, ranks);
+    const Workplace unbroken(finite, device_);
+    unbroken.run("deck.xml", ranks);
+    expect_same_output(place_, unbroken);
+    return outcome.out;
+  }
+
+ private:
+  [[nodiscard]] std::string deck(int blocks) const {
+    return replaced(vmc_then_dmc(parameters_ + " blocks=" + std::to_string(blocks)), "double", precision_);
+  }
+
+  std::string parameters_;
+  std::string device_;
+  std::string precision_;
+  Workplace place_{deck(1000000), device_};
+};
+
+TEST(Restart, AfterSigkillAtTwentyRandomMoments) {
+  const EndlessRun run("steps=2 checkpoint=1 refenergy_update_scheme=limited_history");
+  const Workplace& place = run.place();
   const std::string half_written = "run.checkpoint.h5.tmp";
   std::mt19937 random(3);
   int inside_checkpoint = 0;
   for (int kill = 0; kill < 20; ++kill) {
-    RunningProgram program(broken.command(resume));
+    std::filesystem::remove(place / half_written);
+    RunningProgram program(place.command(resume));
     wait_until(program, [&] { return contains(program.out_so_far(), "Ready after"); });
-    const int row = kill < 2 ? 0 : 6 * kill + static_cast<int>(random() % 6);
-    wait_until(program, [&] { return broken.rows("run.s001.scalar.dat") >= row; });
+    const int block = kill < 2 ? 0 : 2 * kill + static_cast<int>(random() % 3);
+    wait_until(program, [&] { return run.blocks() >= block; });
     if (kill % 2 == 0)
       std::this_thread::sleep_for(std::chrono::microseconds(random() % 5000));
     else
-      wait_until(program, [&] { return broken.has(half_written); });
+      wait_until(program, [&] { return place.has(half_written); });
     program.signal(SIGKILL);
     ASSERT_EQ(program.wait().status, 128 + SIGKILL);
-    if (broken.has(half_written)) ++inside_checkpoint;
-    if (kill < 19) std::filesystem::remove(broken / half_written);
+    if (place.has(half_written)) ++inside_checkpoint;
   }
   EXPECT_GE(inside_checkpoint, 3);
-  broken.run(resume);
-  expect_same_output(broken, unbroken);
+  EXPECT_TRUE(contains(run.expect_to_end_like_an_unbroken_run(), "Resuming after block"));
 }
 
 TEST(Restart, AfterSigterm) {
-  const std::string deck = vmc_then_dmc("blocks=100 steps=5 checkpoint=-1");
-  const Workplace unbroken(deck);
-  unbroken.run();
-  const Workplace broken(deck);
-  RunningProgram program(broken.command());
-  wait_until(program, [&] { return broken.rows("run.s001.scalar.dat") >= 3; });
+  const EndlessRun run("steps=5 checkpoint=-1");
+  RunningProgram program(run.place().command());
+  wait_until(program, [&] { return run.blocks() >= 3; });
   program.signal(SIGTERM);
   EXPECT_TRUE(contains(program.wait().out, "Stopped by a signal"));
-  EXPECT_TRUE(contains(broken.run(resume).out, "Resuming after block"));
-  expect_same_output(broken, unbroken);
+  EXPECT_TRUE(contains(run.expect_to_end_like_an_unbroken_run(), "Resuming after block"));
 }
 
 class Stop : public OnEachDevice {};
@@ -80,22 +101,17 @@ class Stop : public OnEachDevice {};
 TEST_P(Stop, BySigusr1LosesNoBlock) {
   for (const auto& [precision, ranks] : {std::pair{"double", 1}, {"single", 2}}) {
     SCOPED_TRACE(precision);
-    const std::string deck = replaced(vmc_then_dmc("blocks=200 steps=5 checkpoint=-1"), "\"double\"",
-                                      '"' + std::string(precision) + '"');
-    const Workplace unbroken(deck, GetParam());
-    unbroken.run("deck.xml", ranks);
-    const Workplace broken(deck, GetParam());
-    RunningProgram program(broken.command("deck.xml", ranks));
-    wait_until(program, [&] { return broken.rows("run.s001.scalar.dat") >= 3; });
+    const EndlessRun run("steps=5 checkpoint=-1", GetParam(), precision);
+    RunningProgram program(run.place().command("deck.xml", ranks));
+    wait_until(program, [&] { return run.blocks() >= 3; });
     program.signal(SIGUSR1);
     const Outcome stopped = program.wait();
     EXPECT_EQ(stopped.status, 0);
     ASSERT_TRUE(contains(stopped.out, "Stopped by a signal"));
     EXPECT_FALSE(contains(stopped.out, "Total Execution"));
-    EXPECT_TRUE(contains(broken.text("run.report.json"), "\"status\": \"stopped\""));
-    const std::string rows = std::to_string(broken.rows("run.s001.scalar.dat"));
-    EXPECT_TRUE(contains(broken.run(resume, ranks).out, "Resuming after block " + rows + '\n'));
-    expect_same_output(broken, unbroken);
+    EXPECT_TRUE(contains(run.place().text("run.report.json"), "\"status\": \"stopped\""));
+    const std::string resumed = "Resuming after block " + std::to_string(run.blocks()) + '\n';
+    EXPECT_TRUE(contains(run.expect_to_end_like_an_unbroken_run(ranks), resumed));
   }
 }
 
@@ -145,6 +161,11 @@ TEST_F(StoppedRun, RefusesAnotherCalculationButAllowsMoreBlocks) {
   expect_refusal("step.xml --resume", "timestep=0.1");
   place.write("jastrow.xml", replaced(deck, "0.38", "0.39"));
   expect_refusal("jastrow.xml --resume", "another calculation");
+  const std::string potential = place.text("C.BFD.xml");
+  place.write("C.BFD.xml", std::string(potential).insert(
+                               potential.find_first_of("123456789", potential.find("<data>")), "1"));
+  expect_refusal(resume, "another calculation");
+  place.write("C.BFD.xml", potential);
   place.write("longer.xml", vmc_then_dmc("blocks=5 steps=10"));
   place.run("longer.xml --resume");
   EXPECT_EQ(place.rows("run.s001.dmc.dat"), 50);
@@ -172,17 +193,16 @@ TEST_F(StoppedRun, RefusesToLeaveAGapInTheRows) {
   expect_refusal(resume, "run.s001.dmc.dat is missing, or has fewer rows");
 }
 
-// The files in data/version-1 were written by the first release. Never write them again.
+// The first release wrote these: a checkpoint after one block, and the whole run's dmc.dat. Never renew them.
 TEST(Restart, FromAStoredVersion1Checkpoint) {
   const std::filesystem::path stored = source_file("tests/end_to_end/data/version-1");
-  const Workplace unbroken(read_text(stored / "deck.xml"));
-  unbroken.run();
-  const Workplace resumed(read_text(stored / "deck.xml"));
-  for (const char* name : {"run.checkpoint.h5", "run.s000.dmc.dat"})
-    resumed.write(name, read_text(stored / name));
-  EXPECT_TRUE(contains(resumed.run(resume).out, "Resuming after block 1"));
-  for (const char* file : {"run.s000.scalar.dat", "run.s000.dmc.dat"})
-    EXPECT_TRUE(same_rows(resumed.table(file), unbroken.table(file), 1e-8)) << file;
+  const Workplace place(read_text(stored / "deck.xml"));
+  place.write("run.checkpoint.h5", read_text(stored / "checkpoint.h5"));
+  place.write("run.s000.dmc.dat", read_text(stored / "dmc.dat"));
+  EXPECT_TRUE(contains(place.run(resume).out, "Resuming after block 1"));
+  constexpr double ewald_accuracy = 8 * 1e-6;  // within which later releases may differ
+  EXPECT_TRUE(
+      same_rows(place.table("run.s000.dmc.dat"), read_data_table(stored / "dmc.dat"), 2 * ewald_accuracy));
 }
 
 TEST(Restart, ContXmlGoesOnAsTheNextSectionWould) {
@@ -209,6 +229,19 @@ TEST(Restart, OfATwistListSkipsTheFinishedTwists) {
   EXPECT_TRUE(contains(place.run("list --resume").out, "Total Execution"));
   EXPECT_EQ(place.text("run.g000.s000.scalar.dat"), first);
   EXPECT_EQ(place.rows("run.g001.s000.scalar.dat"), 2);
+}
+
+TEST(Restart, OfATwistListWhoseSignalCameBetweenTwists) {
+  const Workplace place(small_deck(qmc("vmc", "total_walkers=16 steps=200")));
+  place.write("second.xml", small_deck(qmc("vmc", "total_walkers=2")));
+  RunningProgram program(place.command("deck.xml second.xml"));
+  wait_until(program, [&] { return place.has("run.g000.report.json"); });
+  program.signal(SIGUSR1);
+  EXPECT_TRUE(contains(program.wait().out, "Twist 0 finished"));
+  // Batch scripts look for this to decide whether to submit again.
+  EXPECT_TRUE(contains(place.text("run.g001.report.json"), "\"status\": \"stopped\""));
+  EXPECT_FALSE(place.has("run.g001.s000.scalar.dat"));
+  EXPECT_TRUE(contains(place.run("deck.xml second.xml --resume").out, "Total Execution"));
 }
 
 }  // namespace

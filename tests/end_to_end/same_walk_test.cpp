@@ -60,6 +60,20 @@ TEST_P(SameWalk, WithComplexOrbitalsAndARankWithoutWalkers) {
   expect_same_walk(actual, expected);
 }
 
+// Copies of one walker would stay together if they shared a random number.
+TEST_P(SameWalk, ButSiblingsPart) {
+  const Workplace place(
+      small_deck(qmc("vmc", "total_walkers=1 warmupsteps=10 timestep=0.3") +
+                 qmc("dmc", "total_walkers=12 blocks=1 steps=8 timestep=0.2") + qmc("vmc", "timestep=1e-4")),
+      GetParam());
+  place.run("deck.xml", 2);
+  ASSERT_LT(std::ranges::min(place.table("run.s001.dmc.dat").column("LivingFraction")), 1) << "none branched";
+  std::vector<double> coordinates = place.dataset("run.s002.config.h5", "/state_0/walkers");
+  std::ranges::sort(coordinates);
+  const auto distinct = std::unique(coordinates.begin(), coordinates.end()) - coordinates.begin();
+  EXPECT_EQ(distinct, std::ssize(coordinates));
+}
+
 INSTANTIATE_ON_EACH_DEVICE(SameWalk);
 
 class AgainstPlainDmc : public OnEachDevice {

@@ -1,0 +1,1 @@
+splitqmc_test(drivers SOURCES drivers_test.cpp LINK splitqmc_drivers)
