@@ -62,11 +62,13 @@ TEST_P(Guard, NamesTheWalkerAndTheTermThatIsNotFinite) {
 
 TEST_P(Guard, CountsStuckWalkers) {
   EXPECT_TRUE(contains(place.run().out, " 0 stuck walkers"));
+  // A long step with an unlimited drift is hardly ever accepted.
   place.write("deck.xml",
-              small_deck(qmc("vmc", "total_walkers=10 warmupsteps=20 blocks=2 steps=40 timestep=100")));
+              small_deck(qmc("vmc", "total_walkers=10 blocks=2 steps=8 timestep=100 drift_UNR_a=1e-6")));
   const Outcome outcome = place.run();
   const int stuck = static_cast<int>(place.reported("stuck_walkers"));
   EXPECT_GT(stuck, 0);
+  EXPECT_LE(stuck, 10);
   EXPECT_TRUE(contains(outcome.out, ' ' + std::to_string(stuck) + " stuck walkers"));
 }
 

@@ -63,6 +63,16 @@ class EndlessRun {
   Workplace place_{deck(1000000), device_};
 };
 
+/// Stops the program at a moment when `condition` holds, however brief those are.
+void freeze_while(RunningProgram& program, const std::function<bool()>& condition) {
+  do {
+    program.signal(SIGCONT);
+    wait_until(program, condition);
+    program.signal(SIGSTOP);
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  } while (!condition());
+}
+
 TEST(Restart, AfterSigkillAtTwentyRandomMoments) {
   const EndlessRun run("steps=2 checkpoint=1 refenergy_update_scheme=limited_history");
   const Workplace& place = run.place();
@@ -78,7 +88,7 @@ TEST(Restart, AfterSigkillAtTwentyRandomMoments) {
     if (kill % 2 == 0)
       std::this_thread::sleep_for(std::chrono::microseconds(random() % 5000));
     else
-      wait_until(program, [&] { return place.has(half_written); });
+      freeze_while(program, [&] { return place.has(half_written); });
     program.signal(SIGKILL);
     ASSERT_EQ(program.wait().status, 128 + SIGKILL);
     if (place.has(half_written)) ++inside_checkpoint;
