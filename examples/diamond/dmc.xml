@@ -73,14 +73,14 @@
     </hamiltonian>
   </qmcsystem>
   <qmc method="vmc" move="pbyp">
-    <parameter name="total_walkers">256</parameter>
+    <parameter name="total_walkers">128</parameter>
     <parameter name="warmupsteps">50</parameter>
     <parameter name="blocks">20</parameter>
     <parameter name="steps">2</parameter>
     <parameter name="timestep">0.3</parameter>
   </qmc>
   <qmc method="dmc" move="pbyp" checkpoint="20">
-    <parameter name="total_walkers">256</parameter>
+    <parameter name="total_walkers">128</parameter>
     <parameter name="warmupsteps">20</parameter>
     <parameter name="blocks">60</parameter>
     <parameter name="steps">5</parameter>
@@ -88,7 +88,7 @@
     <parameter name="nonlocalmoves">v3</parameter>
   </qmc>
   <qmc method="dmc" move="pbyp" checkpoint="20">
-    <parameter name="total_walkers">256</parameter>
+    <parameter name="total_walkers">128</parameter>
     <parameter name="warmupsteps">40</parameter>
     <parameter name="blocks">60</parameter>
     <parameter name="steps">10</parameter>
@@ -96,7 +96,7 @@
     <parameter name="nonlocalmoves">v3</parameter>
   </qmc>
   <qmc method="dmc" move="pbyp" checkpoint="20">
-    <parameter name="total_walkers">256</parameter>
+    <parameter name="total_walkers">128</parameter>
     <parameter name="warmupsteps">80</parameter>
     <parameter name="blocks">60</parameter>
     <parameter name="steps">20</parameter>
