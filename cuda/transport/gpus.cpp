@@ -3,6 +3,7 @@
 
 #include "cuda/check.hpp"
 #include "cuda/gpu_backend.hpp"
+#include "cuda/owners.hpp"
 #include "cuda/transport/transport.hpp"
 
 namespace splitqmc {
@@ -35,8 +36,7 @@ class CudaMemory final : public GpuMemory {
   }
 
   ExportedMemory allocate_exported(std::size_t bytes) override {
-    // Importers map anything but whole large pages with small ones, and then read it 5 to 22 times more
-    // slowly.
+    // Importers map anything but whole large pages with small ones, and read it many times more slowly.
     constexpr std::size_t large_page = std::size_t{2} << 20U;
     const GpuScope on(ordinal_);
     void* data = nullptr;
@@ -135,10 +135,7 @@ std::unique_ptr<GpuMemory> make_gpu_memory(int ordinal) { return std::make_uniqu
 
 void follow_stream(int ordinal, CUstream_st* follower, CUstream_st* leader) {
   const GpuScope on(ordinal);
-  cudaEvent_t created = nullptr;
-  check_cuda(cudaEventCreateWithFlags(&created, cudaEventDisableTiming), "cudaEventCreate");
-  const auto destroy = [](cudaEvent_t event) { report_cuda(cudaEventDestroy(event), "cudaEventDestroy"); };
-  const std::unique_ptr<CUevent_st, decltype(destroy)> event(created);
+  const OwnedEvent event = make_event();
   check_cuda(cudaEventRecord(event.get(), leader), "cudaEventRecord");
   check_cuda(cudaStreamWaitEvent(follower, event.get(), 0), "cudaStreamWaitEvent");
 }

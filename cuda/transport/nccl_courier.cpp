@@ -87,6 +87,10 @@ std::unique_ptr<Courier> make_nccl_courier(const Communicator& ranks, Device& gp
   if (ranks_share_gpus) {
     const std::string host = "splitqmc-" + std::to_string(std::random_device()());
     setenv("NCCL_HOSTID", host.c_str(), /*overwrite=*/0);
+    if (ranks.split_node().size() == ranks.size()) {  // the supposed hosts then need no network
+      setenv("NCCL_SOCKET_IFNAME", "lo", /*overwrite=*/0);
+      setenv("NCCL_IB_DISABLE", "1", /*overwrite=*/0);
+    }
   }
   return std::make_unique<NcclCourier>(ranks, gpu);
 }

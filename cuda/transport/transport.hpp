@@ -20,8 +20,7 @@ int current_gpu();
 void set_current_gpu(int ordinal);
 /// Whether each can address the other's memory.
 bool gpus_are_peers(int first, int second);
-/// Whether this process shares the GPU through MPS. One that cannot reach the daemon silently runs without
-/// it.
+/// Whether this process shares the GPU through MPS. One that cannot reach the daemon silently does not.
 bool gpu_under_mps(int ordinal);
 
 std::unique_ptr<GpuMemory> make_gpu_memory(int ordinal);

@@ -85,7 +85,7 @@ class __attribute__((visibility("default"))) SplineTable {
                 CUstream_st* stream);
 
  private:
-  class __attribute__((visibility("hidden"))) State;
+  class State;
   std::unique_ptr<State> state_;
 };
 

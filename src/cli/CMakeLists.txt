@@ -11,6 +11,7 @@ add_custom_target(splitqmc_version BYPRODUCTS ${version_source} VERBATIM
           "-DBACK_ENDS=${back_ends}" "-DARCHITECTURES=${architectures}" -P ${CMAKE_CURRENT_SOURCE_DIR}/write_version.cmake)
 
 splitqmc_library(cli SOURCES bench_command.cpp convert_command.cpp run_command.cpp stats_command.cpp
+                             table_commands.cpp
                  PUBLIC splitqmc_drivers PRIVATE splitqmc_analysis splitqmc_bench splitqmc_convert splitqmc_io)
 
 add_executable(splitqmc main.cpp ${version_source})

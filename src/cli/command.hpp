@@ -34,6 +34,8 @@ struct Command {
 Command run_command();
 Command bench_command();
 Command convert_command();
+Command plan_command();
 Command stats_command();
+Command transports_command();
 
 }  // namespace splitqmc

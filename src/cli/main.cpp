@@ -11,7 +11,9 @@
 namespace splitqmc {
 namespace {
 
-std::vector<Command> subcommands() { return {bench_command(), convert_command(), stats_command()}; }
+std::vector<Command> subcommands() {
+  return {bench_command(), convert_command(), plan_command(), stats_command(), transports_command()};
+}
 
 struct OptionAdder {
   CLI::App& app;

@@ -36,8 +36,7 @@ RunOptions options_of(const Settings& settings) {
   RunOptions options = settings.options;
   Request& request = options.request;
   if (settings.device != "auto") request.back_end = settings.device == "gpu" ? BackEnd::gpu : BackEnd::cpu;
-  for (const Transport transport : {Transport::ipc, Transport::nccl, Transport::mpi})
-    if (settings.transport == name_of(transport)) request.transport = transport;
+  request.transport = transport_named(settings.transport);
   if (settings.gpu_aware_mpi != "auto") request.gpu_aware_mpi = settings.gpu_aware_mpi == "yes";
   return options;
 }

@@ -3,10 +3,6 @@ splitqmc_library(placement
   SOURCES host_memory.cpp placed_tables.cpp seat.cpp synthetic_orbitals.cpp transport_trial.cpp
   PUBLIC splitqmc_tables splitqmc_cpu PRIVATE OpenMP::OpenMP_CXX)
 splitqmc_library(engine SOURCES engine.cpp PUBLIC splitqmc_placement)
-
-file(SIZE ${PROJECT_SOURCE_DIR}/cuda/CMakeLists.txt gpu_rules)
-if(SPLITQMC_HAVE_CUDA AND gpu_rules GREATER 1)
+if(SPLITQMC_HAVE_CUDA)
   target_link_libraries(splitqmc_placement PUBLIC splitqmc_transport)
-else()
-  target_compile_options(splitqmc_placement PUBLIC -USPLITQMC_HAVE_CUDA -DSPLITQMC_HAVE_CUDA=0)
 endif()

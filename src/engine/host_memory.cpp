@@ -1,5 +1,6 @@
 #include "engine/host_memory.hpp"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -50,6 +51,13 @@ std::int64_t free_host_bytes(const fs::path& root) {
                                           group, version_2));
   }
   return std::max<std::int64_t>(bytes, 0);
+}
+
+std::int64_t address_space_limit() {
+  constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0) return unlimited;
+  return static_cast<std::int64_t>(std::min<rlim_t>(limit.rlim_cur, unlimited));
 }
 
 }  // namespace splitqmc

@@ -123,24 +123,26 @@ class Trial {
 
 }  // namespace
 
-TransportTrial try_transport(const Communicator& ranks, const Topology& topology, const Request& request,
-                             std::int64_t table_bytes, int walkers_per_rank) {
-  const SyntheticOrbitals orbitals = orbitals_of_size(table_bytes);
-  const OrbitalSet set = orbitals.set();
+Plan plan_trial(const Topology& topology, Request request, TrialSize size) {
   constexpr int points = points_per_row * width;
   constexpr std::int64_t walker_bytes = std::int64_t{width} * width * sizeof(float) + points * 128;
-  Request sized = request;
-  sized.walkers = std::int64_t{walkers_per_rank} * ranks.size();
-  const Workload work{{set.shape}, {width, 0}, {walker_bytes, std::int64_t{256} << 20, points}};
+  request.walkers = size.walkers_per_rank * std::ssize(topology.seats);
+  const BatchMemory batch{walker_bytes, std::int64_t{256} << 20, points};
+  return make_plan(topology, {{orbitals_of_size(size.table_bytes).set().shape}, {width, 0}, batch}, request);
+}
 
-  TransportTrial result{.plan = make_plan(topology, work, sized)};
-  const PlacedTables placed(ranks, topology, result.plan, {&set, 1},
-                            {.lane_per_slice = lane_per_slice_asked()}, Log());
-  Trial trial(ranks, orbitals, placed, walkers_per_rank);
+TransportTrial run_trial(const Communicator& ranks, const Topology& topology, const Plan& plan,
+                         TrialSize size) {
+  const SyntheticOrbitals orbitals = orbitals_of_size(size.table_bytes);
+  const OrbitalSet set = orbitals.set();
+  TransportTrial result{.plan = plan};
+  const PlacedTables placed(ranks, topology, plan, {&set, 1}, {.lane_per_slice = lane_per_slice_asked()},
+                            Log());
+  Trial trial(ranks, orbitals, placed, size.walkers_per_rank);
   result.move_seconds = trial.time_move();
   result.projection_seconds = trial.time_projection();
   result.error = ranks.max(trial.error());
-  result.read_bytes_per_second = 64.0 * walkers_per_rank * width * sizeof(float) / result.move_seconds;
+  result.read_bytes_per_second = 64.0 * size.walkers_per_rank * width * sizeof(float) / result.move_seconds;
   result.traffic = placed.set().take_traffic();
   return result;
 }

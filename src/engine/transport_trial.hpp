@@ -8,6 +8,11 @@
 
 namespace splitqmc {
 
+struct TrialSize {
+  std::int64_t table_bytes = 0;
+  int walkers_per_rank = 0;
+};
+
 struct TransportTrial {
   Plan plan;
   double error = 0;                  ///< the largest on any rank, against exact values of about 1
@@ -20,8 +25,10 @@ struct TransportTrial {
   [[nodiscard]] bool passed() const { return error < 2e-3; }
 };
 
-/// Collective. Throws as make_plan() does if the request cannot be obeyed.
-TransportTrial try_transport(const Communicator& ranks, const Topology& topology, const Request& request,
-                             std::int64_t table_bytes, int walkers_per_rank);
+/// Throws as make_plan() does.
+Plan plan_trial(const Topology& topology, Request request, TrialSize size);
+/// Collective.
+TransportTrial run_trial(const Communicator& ranks, const Topology& topology, const Plan& plan,
+                         TrialSize size);
 
 }  // namespace splitqmc

@@ -104,16 +104,16 @@ OrbitalSet orbital_set_of(const SplineTable::EshdfOrbitals& orbitals, Precision 
   require(orbitals.spin >= 0, "`spin` must be 0 or 1");
   require(orbitals.meshfactor > 0 && std::isfinite(orbitals.meshfactor), "`meshfactor` must be above 0");
   require(all_finite(orbitals.twist), "`twist` must be finite");
-  const Place place{orbitals.path};
-  const OrbitalSetInput input{.name = "orbitals",
-                              .file = {orbitals.path, place},
-                              .tilematrix = matrix_of(orbitals.tilematrix),
-                              .twist = vector_at(orbitals.twist.data()),
-                              .meshfactor = orbitals.meshfactor,
-                              .single_precision = precision == Precision::float32,
-                              .size = orbitals.orbitals,
-                              .spindataset = orbitals.spin,
-                              .place = place};
+  OrbitalSetInput input;
+  input.name = "orbitals";
+  input.place = {orbitals.path};
+  input.file = {orbitals.path, input.place};
+  input.tilematrix = matrix_of(orbitals.tilematrix);
+  input.twist = vector_at(orbitals.twist.data());
+  input.meshfactor = orbitals.meshfactor;
+  input.single_precision = precision == Precision::float32;
+  input.size = orbitals.orbitals;
+  input.spindataset = orbitals.spin;
   return make_orbital_set(choose_bands(input, std::make_shared<EshdfFile>(orbitals.path), orbitals.orbitals,
                                        orbitals.force_complex, Log()));
 }

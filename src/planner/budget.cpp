@@ -169,6 +169,7 @@ void fit_in_memory(const Topology& topology, const Workload& work, const Request
   plan.walker_limit = static_cast<int>(limit);
   plan.filling_walkers =
       static_cast<int>(std::clamp<std::int64_t>(comfortable, 1, busy_walkers(topology, work, plan)));
+  plan.walkers = request.walkers > 0 ? request.walkers : plan.filling_walkers * std::ssize(topology.seats);
 }
 
 void refuse_if_too_large(const Topology& topology, const Workload& work, const Request& request,
@@ -180,8 +181,7 @@ void refuse_if_too_large(const Topology& topology, const Workload& work, const R
   if (walkers > plan.walker_limit && (on_gpu || room > 0)) {
     throw OutOfMemory(
         fmt::format("{} walker(s) on each of {} rank(s) need {} of {} memory a rank ({} each), but a rank "
-                    "has {} for them, "
-                    "enough for {}. Ask for fewer walkers, or run on more {}.",
+                    "has {} for them, enough for {}. Ask for fewer walkers, or run on more {}.",
                     walkers, topology.seats.size(),
                     format_bytes(static_cast<double>(walkers) * static_cast<double>(plan.bytes_per_walker)),
                     on_gpu ? "GPU" : "host", size_text(plan.bytes_per_walker), size_text(room),
@@ -194,8 +194,8 @@ void refuse_if_too_large(const Topology& topology, const Workload& work, const R
     if (needed == 0 || needed + std::ssize(node) <= there) continue;
     throw OutOfMemory(
         fmt::format("The orbital table takes {}, and needs {} of host memory on a node that has {} free for "
-                    "this deck. Lower "
-                    "meshfactor, use precision=\"single\", or split it over more nodes with --slices{}.",
+                    "this deck. Lower meshfactor, use precision=\"single\", or split it over more nodes with "
+                    "--slices{}.",
                     size_text(plan.table_bytes), size_text(needed), size_text(there),
                     plan.transport == Transport::none && !plan.shared_window
                         ? "; or enlarge /dev/shm, so that the node's ranks can share one copy"

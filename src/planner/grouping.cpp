@@ -51,8 +51,7 @@ std::vector<Group> groups_across_nodes(const Topology& topology, int size) {
   if (size < 1 || ranks % size != 0) {
     throw InputError(
         fmt::format("--slices {0} does not divide the {1} rank(s) that run this deck, and each slice needs a "
-                    "rank. Run it "
-                    "on a multiple of {0} ranks, or give --slices a divisor of {1}.",
+                    "rank. Run it on a multiple of {0} ranks, or give --slices a divisor of {1}.",
                     size, ranks));
   }
   Group ordered;

@@ -39,8 +39,7 @@ class Planner {
       throw InputError(fmt::format(
           "The GPU back end was asked for, but {} of {} rank(s) have no usable GPU. Check that `splitqmc "
           "--version` lists CUDA, that nvidia-smi lists a GPU and that CUDA_VISIBLE_DEVICES does not hide "
-          "it; or "
-          "use --device cpu.",
+          "it; or use --device cpu.",
           without, topology_.seats.size()));
     }
     start_.back_end = request_.back_end.value_or(without == 0 ? BackEnd::gpu : BackEnd::cpu);
@@ -151,10 +150,10 @@ class Planner {
                                     ? "MPI is handed GPU memory directly."
                                     : "MPI is not known to be GPU-aware, so messages pass through the host.");
     }
-    if (plan.host_bytes_per_rank > 0) {
+    if (plan.back_end == BackEnd::gpu && plan.host_bytes_per_rank > 0) {
       plan.warnings.push_back(fmt::format(
-          "{} of each rank's table stays in host memory, which a GPU reads slowly: {} {}. More slices would "
-          "help.",
+          "{} of each rank's table stays in host memory, which a GPU reads slowly: {} {}. Splitting it over "
+          "more GPUs (gpusharing=\"yes\", --slices) would help.",
           size_text(plan.host_bytes_per_rank),
           plan.device_budget == request_.table_limit_bytes ? "Spline_Size_Limit_MB allows"
                                                            : "beside the walkers, the GPU has room for",
@@ -181,22 +180,26 @@ Plan make_plan(const Topology& topology, const Workload& work, const Request& re
 
 void log_plan(const Plan& plan, const Log& log) {
   const bool on_gpu = plan.back_end == BackEnd::gpu;
-  log.info(
-      fmt::format("Orbital table: {} on the {}, {}", size_text(plan.table_bytes), on_gpu ? "GPU" : "CPU",
-                  plan.transport == Transport::none
-                      ? "not split"
-                      : fmt::format("in {} slice(s), transport {}", plan.slices, name_of(plan.transport))));
+  const bool split = plan.transport != Transport::none;
+  log.info(fmt::format("Orbital table: {} on the {}, {}", size_text(plan.table_bytes), on_gpu ? "GPU" : "CPU",
+                       split ? fmt::format("in {} slice{}, transport {}", plan.slices,
+                                           plan.slices == 1 ? "" : "s", name_of(plan.transport))
+                             : "not split"));
   for (const std::string& reason : plan.reasons) log.info("  " + reason);
-  if (on_gpu || plan.transport != Transport::none) {
-    log.info(fmt::format("  Table per rank: {}, and {} of overflow on the host",
-                         size_text(plan.device_bytes_per_rank), size_text(plan.host_bytes_per_rank)));
+  if (on_gpu || split) {
+    const std::int64_t overflow = plan.host_bytes_per_rank;
+    log.info(fmt::format("  Table per rank: {}{}", size_text(plan.device_bytes_per_rank),
+                         overflow > 0 ? ", and " + size_text(overflow) + " of overflow on the host" : ""));
   }
-  log.info(fmt::format("  Walkers: {} each; {} fit on a rank, and {} keep it busy",
-                       size_text(plan.bytes_per_walker), plan.walker_limit, plan.filling_walkers));
+  log.info(fmt::format("  Memory per walker: {}; {} walkers fit on a rank", size_text(plan.bytes_per_walker),
+                       plan.walker_limit));
   if (plan.slices > 1) {
-    log.info(fmt::format("  Over the links per walker-step: about {} to the slices and {} back",
-                         size_text(plan.per_walker_step.to_slices),
-                         size_text(plan.per_walker_step.from_slices)));
+    const Traffic& each = plan.per_walker_step;
+    log.info(
+        fmt::format("  Over the links per step: about {} for {} walkers (each sends {} and gets {} back)",
+                    format_bytes(static_cast<double>(each.to_slices + each.from_slices) *
+                                 static_cast<double>(plan.walkers)),
+                    plan.walkers, size_text(each.to_slices), size_text(each.from_slices)));
   }
   for (const std::string& warning : plan.warnings) log.warn(warning);
 }

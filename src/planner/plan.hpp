@@ -1,5 +1,4 @@
-// The planner: a pure function from machine, work and request to where the tables go and how many walkers
-// fit.
+// The planner: a pure function from machine, work and request to the tables' places and the walkers that fit.
 #pragma once
 
 #include <array>
@@ -30,8 +29,8 @@ struct Plan {
   Transport transport = Transport::none;
   std::vector<Group> groups;
   int slices = 1;  ///< the size of the largest group
-  std::int64_t device_budget =
-      0;                       ///< for shares_of(); 0 for the CPU's whole tables, which live with the host's
+  /// For shares_of(). It is 0 for the CPU's whole tables, which are placed like a GPU's overflow.
+  std::int64_t device_budget = 0;
   bool shared_window = false;  ///< a node's ranks see the same host part of the tables
   bool gpu_aware_mpi = false;
 
@@ -41,7 +40,8 @@ struct Plan {
   std::int64_t bytes_per_walker = 0;  ///< with its share of the transport's buffers
   int walker_limit = 0;               ///< for each rank, like the next
   int filling_walkers = 0;
-  Traffic per_walker_step;  ///< an estimate, without the recompute
+  std::int64_t walkers = 0;  ///< on all ranks: those asked for, or else the filling ones
+  Traffic per_walker_step;   ///< an estimate, without the recompute
 
   std::vector<std::string> reasons;
   std::vector<std::string> warnings;

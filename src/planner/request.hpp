@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string_view>
 
@@ -23,6 +24,13 @@ constexpr std::string_view name_of(Transport transport) {
     default:
       return "none";
   }
+}
+
+/// Empty for "auto".
+constexpr std::optional<Transport> transport_named(std::string_view name) {
+  for (const Transport transport : {Transport::ipc, Transport::nccl, Transport::mpi})
+    if (name == name_of(transport)) return transport;
+  return std::nullopt;
 }
 
 /// The deck's gpusharing: no, yes or auto.

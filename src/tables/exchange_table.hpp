@@ -1,5 +1,4 @@
-// The mpi and nccl transports: ranks swap points, each evaluates its own slice for all, and results come
-// back.
+// The mpi and nccl transports: ranks swap points, each evaluates its slice for all, and results come back.
 #pragma once
 
 #include <memory>

@@ -121,8 +121,11 @@ SavedTable inspect_table_file(const std::string& path, const TableShape& shape,
   }
 }
 
-void load_slice(Device& device, const std::string& path, const TableShape& shape, const Slice& slice) {
+void load_slice(Device& device, const std::string& path, const TableShape& shape,
+                const std::string& fingerprint, const Slice& slice) {
   const Hdf5File file = Hdf5File::open(path);
+  if (file.read_string("/fingerprint") != fingerprint)
+    throw Error(path + ": another run has just replaced this saved table. Give each a folder of its own.");
   const Chunk chunk(device, shape, {slice.first_pair, slice.pairs});
   for (std::int64_t row = 0; row < shape.grid_rows(); row += chunk.capacity()) {
     chunk.as_slab(row, [&](const Hyperslab& slab, auto values) { file.read_slab(dataset, slab, values); });

@@ -20,7 +20,8 @@ SavedTable inspect_table_file(const std::string& path, const TableShape& shape,
                               const std::string& fingerprint);
 
 /// As build_slice(), from a current file.
-void load_slice(Device& device, const std::string& path, const TableShape& shape, const Slice& slice);
+void load_slice(Device& device, const std::string& path, const TableShape& shape,
+                const std::string& fingerprint, const Slice& slice);
 
 /// Collective over ranks whose slices, adjacent on each, cover the table once. It passes through the root a
 /// little at a time. Only the root needs the fingerprint, and only it throws if the file cannot be written.

@@ -66,14 +66,14 @@ class TableSet::Builder {
 
   std::unique_ptr<OrbitalTable> build(const OrbitalSet& set, Share share, const std::string& file) {
     set_ = &set;
-    const std::string fingerprint = look_for(file);
+    look_for(file);
     const Slice on_device = place_on_device(share.device);
     const Slice on_host = plan_.transport == Transport::none ? place_common_host_part(share.host)
                                                              : place_own_host_part(share.host);
     std::vector<Slice> slices = without_empty({on_device, on_host});
     if (!file.empty() && saved_file_.empty()) {
       ranks_.together([&] {
-        if (group_index_ == 0) save_table(group_, device_, file, set.shape, fingerprint, slices);
+        if (group_index_ == 0) save_table(group_, device_, file, set.shape, fingerprint_, slices);
       });
       log_.info(fmt::format("  Saved the table to {}", file));
     }
@@ -88,15 +88,14 @@ class TableSet::Builder {
   }
 
  private:
-  /// Decides whether the set is read from `file`. Returns its fingerprint.
-  std::string look_for(const std::string& file) {
+  /// Decides whether the set is read from `file`.
+  void look_for(const std::string& file) {
     saved_file_.clear();
-    if (file.empty()) return {};
-    std::string fingerprint;
+    if (file.empty()) return;
     SavedTable found = SavedTable::absent;
     ranks_.on_root([&] {
-      fingerprint = table_fingerprint(*set_);
-      found = inspect_table_file(file, set_->shape, fingerprint);
+      fingerprint_ = table_fingerprint(*set_);
+      found = inspect_table_file(file, set_->shape, fingerprint_);
     });
     ranks_.broadcast(found);
     if (found == SavedTable::stale)
@@ -105,9 +104,7 @@ class TableSet::Builder {
       log_.info(fmt::format("  Reading the table from {}", file));
       saved_file_ = file;
     }
-    // The first group's root need not be the deck's.
-    ranks_.broadcast(fingerprint);
-    return fingerprint;
+    ranks_.broadcast(fingerprint_);
   }
 
   /// Local. Fills some of the columns of `whole`.
@@ -120,7 +117,7 @@ class TableSet::Builder {
     if (saved_file_.empty()) {
       build_slice(device_, *set_, part);
     } else {
-      load_slice(device_, saved_file_, set_->shape, part);
+      load_slice(device_, saved_file_, set_->shape, fingerprint_, part);
     }
   }
 
@@ -164,8 +161,7 @@ class TableSet::Builder {
     void* for_device = nullptr;
   };
 
-  /// Memory that the ranks of `sharers` can all read, if there are several: each one's own, or only the
-  /// root's.
+  /// Memory of the rank `holder` that all of `sharers` can read. Each may name itself, or all the same one.
   HostMemory allocate_on_host(const Communicator& sharers, std::int64_t bytes, int holder) {
     window_.assign(sharers.size(), {});
     if (sharers.size() > 1 && sharers.any(bytes > 0)) {
@@ -190,8 +186,7 @@ class TableSet::Builder {
     return slice;
   }
 
-  /// Every rank needs the same pairs. All build a few, and the copies, one for each node if possible, swap
-  /// them.
+  /// Every rank needs the same pairs. Each builds a few, and the copies, if there are several, swap them.
   Slice place_common_host_part(PairRange pairs) {
     if (pairs.count == 0) return {};
     const Communicator sharers = plan_.shared_window ? node_ : Communicator::self();
@@ -280,6 +275,7 @@ class TableSet::Builder {
   // Of the set being placed.
   const OrbitalSet* set_ = nullptr;
   std::string saved_file_;  ///< empty if it is to be built
+  std::string fingerprint_;
   MemoryHandle handle_;
   std::vector<std::span<std::byte>> window_;
 };

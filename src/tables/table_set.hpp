@@ -54,8 +54,7 @@ class TableSet {
   Traffic traffic_;
   std::int64_t staged_before_ = 0;
 
-  // Destroyed from the last to the first: stop using the others' memory, close it, and only then free our
-  // own.
+  // Destroyed from the last to the first: stop using the others' memory, close it, then free our own.
   SharedMemory shared_;
   std::vector<Allocation> borrowed_;
   std::map<int, std::unique_ptr<Device>> lanes_;

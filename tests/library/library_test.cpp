@@ -1,0 +1,206 @@
+// The installed interface, against analytic orbitals. It runs on the GPU where there is one.
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <complex>
+#include <numbers>
+
+#include "splitqmc/spline_table.h"
+#include "splitqmc/spline_table.hpp"
+#include "support/files.hpp"
+
+#if SPLITQMC_HAVE_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+namespace splitqmc {
+namespace {
+
+using Derivatives = SplineTable::Derivatives;
+using Triple = std::array<double, 3>;
+
+constexpr double two_pi = 2 * std::numbers::pi;
+constexpr std::array mesh{40, 33, 36};
+/// The lattice has the rows (5, 0, 0), (1, 6, 0) and (0, 0, 7). These are the rows of its reciprocal, over
+/// 2π.
+constexpr std::array<Triple, 3> reciprocal{{{0.2, -1.0 / 30, 0}, {0, 1.0 / 6, 0}, {0, 0, 1.0 / 7}}};
+
+int rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+/// Orbital n is exp(i n + 2πi (G + k)·u), or for real orbitals the real part of that.
+struct Waves {
+  bool real = false;
+  int orbitals = 7;
+
+  static Triple g(int n) { return {n % 2 - 1.0, n / 2 % 2 * 1.0, n / 4 % 2 * -1.0}; }
+  [[nodiscard]] Triple k(int n) const { return real ? Triple{0.5, 0, 0} : Triple{0.1 * n, -0.25, 0.3}; }
+
+  [[nodiscard]] SplineTable::GridOrbitals grid() const {
+    SplineTable::GridOrbitals grid{{5, 0, 0, 1, 6, 0, 0, 0, 7}, mesh, orbitals};
+    grid.antiperiodic[0] = real;
+    for (int n = 0; n < orbitals && !real; ++n) grid.kpoints.push_back(k(n));
+    grid.values = [is_real = real](int n, double* values) {
+      for (int i = 0; i < mesh[0] * mesh[1] * mesh[2]; ++i) {
+        const std::array at{i / mesh[2] / mesh[1], i / mesh[2] % mesh[1], i % mesh[2]};
+        double angle = n + (is_real ? std::numbers::pi * at[0] / mesh[0] : 0);
+        for (int axis = 0; axis < 3; ++axis) angle += two_pi * g(n)[axis] * at[axis] / mesh[axis];
+        *values++ = std::cos(angle);
+        if (!is_real) *values++ = std::sin(angle);
+      }
+    };
+    return grid;
+  }
+
+  /// Value, gradient, and then the Laplacian or the Hessian.
+  [[nodiscard]] std::vector<std::complex<double>> exact(int n, const double* r,
+                                                        Derivatives derivatives) const {
+    Triple q{};
+    for (int i = 0; i < 9; ++i) q[i % 3] += two_pi * (g(n)[i / 3] + k(n)[i / 3]) * reciprocal[i / 3][i % 3];
+    const std::complex<double> value = std::polar(1.0, n + q[0] * r[0] + q[1] * r[1] + q[2] * r[2]);
+    std::vector all{value};
+    for (const double along : q) all.push_back(std::complex(0.0, along) * value);
+    if (derivatives == Derivatives::laplacian)
+      all.push_back(-(q[0] * q[0] + q[1] * q[1] + q[2] * q[2]) * value);
+    for (int i = 0; i < 3; ++i)
+      for (int j = i; j < 3; ++j) all.push_back(-q[i] * q[j] * value);
+    all.resize(static_cast<int>(derivatives));
+    return all;
+  }
+
+  template <class Real>
+  void expect_in(const std::vector<Real>& results, const std::vector<double>& points,
+                 Derivatives derivatives) const {
+    const int components = static_cast<int>(derivatives);
+    for (std::size_t i = 0; i < points.size() / 3 * components * orbitals; ++i) {
+      const std::size_t component = i / orbitals % components;
+      const auto wanted = exact(i % orbitals, &points[i / orbitals / components * 3], derivatives)[component];
+      const auto found = real ? std::complex<double>(results[i], wanted.imag())
+                              : std::complex<double>(results[2 * i], results[2 * i + 1]);
+      ASSERT_LT(std::abs(found - wanted), component == 0 ? 2e-5 : component < 4 ? 2e-4 : 1e-2) << i;
+    }
+  }
+};
+
+/// The second rank has none.
+std::vector<double> some_points() {
+  std::vector<double> points(rank() == 1 ? 0 : 3 * (11 + rank()));
+  for (std::size_t i = 0; i < points.size(); ++i) points[i] = 20 * std::sin(1.0 + i * i + rank());
+  return points;
+}
+
+template <class Real>
+void expect_waves(const Waves& waves, SplineTable::Options options) {
+  options.single_precision = sizeof(Real) == 4;
+  SplineTable table(MPI_COMM_WORLD, waves.grid(), options);
+  EXPECT_EQ(table.width(), waves.orbitals * (waves.real ? 1 : 2));
+  const std::vector<double> points = some_points();
+  for (const auto derivatives :
+       {Derivatives::value, Derivatives::gradient, Derivatives::laplacian, Derivatives::hessian}) {
+    std::vector<Real> results(points.size() / 3 * static_cast<int>(derivatives) * table.width());
+    table.evaluate(points.data(), std::ssize(points) / 3, derivatives, results.data());
+    waves.expect_in(results, points, derivatives);
+  }
+}
+
+TEST(Library, InterpolatesTheCallersGrid) {
+  expect_waves<double>({.real = true}, {});
+  expect_waves<float>({.real = true}, {.slices = 1});
+  expect_waves<double>({.real = false}, {.transport = SplineTable::Transport::mpi, .device_bytes = 1 << 21});
+  expect_waves<float>({.real = false}, {.device = SplineTable::Device::cpu});
+}
+
+TEST(Library, TakesABatchOfSeveralChunksOnOneRank) {
+  SplineTable table(MPI_COMM_WORLD, Waves{.orbitals = 8}.grid(), {});
+  std::vector<double> points(rank() == 0 ? 3 * 60000 : 3);
+  for (std::size_t i = 0; i < points.size(); ++i) points[i] = 1e-4 * static_cast<double>(i);
+  std::vector<double> results(points.size() / 3 * 160);
+  table.evaluate(points.data(), std::ssize(points) / 3, Derivatives::hessian, results.data());
+  Waves{.orbitals = 8}.expect_in<double>({results.end() - 160, results.end()},
+                                         {points.end() - 3, points.end()}, Derivatives::hessian);
+}
+
+TEST(Library, ReadsTheSameOrbitalsOfAFileSplitOrWhole) {
+  const std::string path = test::source_file("examples/diamond/diamond.h5");
+  const splitqmc_eshdf_orbitals file{
+      .path = path.c_str(), .orbitals = 8, .tilematrix = {2, 0, 0, 0, 1, 0, 0, 0, 1}};
+  splitqmc_table* split = nullptr;
+  ASSERT_EQ(splitqmc_table_from_eshdf(MPI_COMM_WORLD, &file, nullptr, &split), 0) << splitqmc_last_error();
+  SplineTable whole(MPI_COMM_SELF,
+                    {.path = path, .orbitals = 8, .tilematrix = std::to_array(file.tilematrix)},
+                    {.device = SplineTable::Device::cpu});
+  const Triple point{0.3, 0.9 + rank(), -4};
+  std::array<double, 40> found{};
+  std::array<double, 40> wanted{};
+  EXPECT_EQ(splitqmc_table_width(split), 8);
+  EXPECT_EQ(splitqmc_table_evaluate(split, point.data(), 1, SPLITQMC_LAPLACIAN, found.data()), 0);
+  whole.evaluate(point.data(), 1, Derivatives::laplacian, wanted.data());
+  for (int i = 0; i < 40; ++i) EXPECT_NEAR(found[i], wanted[i], 1e-10);
+  EXPECT_GT(std::abs(wanted[0]), 0.01);
+
+  EXPECT_EQ(splitqmc_table_evaluate(split, point.data(), 1, 3, found.data()), 1);
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "`derivatives`", splitqmc_last_error());
+  splitqmc_table_destroy(split);
+}
+
+template <class Orbitals>
+void expect_refusal(const char* cause, const Orbitals& orbitals, const SplineTable::Options& options = {}) {
+  try {
+    const SplineTable table(MPI_COMM_WORLD, orbitals, options);
+    ADD_FAILURE() << "no refusal for: " << cause;
+  } catch (const std::exception& error) {
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, cause, error.what());
+  }
+}
+
+TEST(Library, RefusesBadArgumentsOnAllRanks) {
+  expect_refusal("absent.h5", SplineTable::EshdfOrbitals{.path = "absent.h5", .orbitals = 4});
+  expect_refusal("does not divide", Waves{}.grid(), {.slices = 5});
+  auto grid = Waves{}.grid();
+  grid.values = [](int n, double* values) { values[5] = n == 6 ? NAN : 1; };
+  expect_refusal("Orbital 6", grid);
+  grid.orbitals = 1 << 20;
+  expect_refusal("`kpoints`", grid);
+  grid.kpoints.clear();
+  grid.mesh = {1024, 1024, 1024};
+  expect_refusal("of host memory", grid);
+  grid.lattice = {};
+  expect_refusal("`lattice`", grid);
+
+  SplineTable table(MPI_COMM_WORLD, Waves{}.grid(), {});
+  float wrong_type = 0;
+  EXPECT_ANY_THROW(table.evaluate(nullptr, 0, Derivatives::value, &wrong_type));
+}
+
+#if SPLITQMC_HAVE_CUDA
+TEST(GpuLibrary, EvaluatesIntoDeviceBuffersInTheOrderOfTheCallersStream) {
+  const Waves waves;
+  SplineTable table(MPI_COMM_WORLD, waves.grid(), {});
+  if (!table.on_gpu()) GTEST_SKIP() << "no GPU";
+  const std::vector<double> points = some_points();
+  std::vector<double> results(points.size() / 3 * 5 * table.width());
+  constexpr std::size_t bytes = std::size_t{1} << 30U;
+  cudaStream_t stream = nullptr;
+  void* memory = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  ASSERT_EQ(cudaMalloc(&memory, bytes), cudaSuccess);
+  auto* where = static_cast<double*>(memory);
+  double* out = where + points.size();
+
+  // The stream is still busy with these when the table is called.
+  for (int i = 0; i < 20; ++i) EXPECT_EQ(cudaMemsetAsync(memory, 0, bytes, stream), cudaSuccess);
+  EXPECT_EQ(cudaMemcpyAsync(where, points.data(), 8 * points.size(), cudaMemcpyDefault, stream), cudaSuccess);
+  table.evaluate(where, std::ssize(points) / 3, Derivatives::laplacian, out, stream);
+  EXPECT_EQ(cudaMemcpyAsync(results.data(), out, 8 * results.size(), cudaMemcpyDefault, stream), cudaSuccess);
+  EXPECT_EQ(cudaStreamSynchronize(stream), cudaSuccess);
+  waves.expect_in(results, points, Derivatives::laplacian);
+  EXPECT_EQ(cudaFree(memory), cudaSuccess);
+  EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
+}
+#endif
+
+}  // namespace
+}  // namespace splitqmc

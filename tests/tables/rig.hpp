@@ -1,0 +1,68 @@
+// Tables placed over all the ranks of the test, on one kind of hardware.
+#pragma once
+
+#include <optional>
+#include <ostream>
+#include <string>
+
+#include "batch/walker_batch.hpp"
+#include "engine/placed_tables.hpp"
+#include "engine/synthetic_orbitals.hpp"
+#include "model/model.hpp"
+
+namespace splitqmc::test {
+
+enum class Hardware : std::uint8_t { cpu, simulated_gpus, gpu };
+
+struct Placement {
+  std::string name;
+  Hardware hardware = Hardware::cpu;
+  std::optional<Transport> transport;
+  bool lane_per_slice = false;
+  bool overflow = false;  ///< about half of a rank's part stays on the host
+  bool windows = true;
+  std::optional<int> slices;
+  std::string file;  ///< as for save_coefs
+
+  friend std::ostream& operator<<(std::ostream& out, const Placement& placement) {
+    return out << placement.name;
+  }
+};
+
+const Communicator& world();
+/// Collective.
+bool available(const Placement& placement);
+
+class Rig {
+ public:
+  Rig(const Placement& placement, std::span<const OrbitalSet> sets, const Communicator& ranks = world());
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] Device& device() const { return placed_ ? placed_->device() : *device_; }
+  [[nodiscard]] Courier& courier() const { return placed_ ? placed_->courier() : *courier_; }
+  [[nodiscard]] TableSet& set() const { return placed_ ? placed_->set() : *set_; }
+  [[nodiscard]] OrbitalTable& table() const { return *set().tables().front(); }
+  [[nodiscard]] std::unique_ptr<WalkerBatch> batch(const Model& model) const;
+
+  /// Collective. [point][component][real], through a layout with gaps that must stay untouched.
+  [[nodiscard]] std::vector<double> evaluate(const TableShape& shape, std::span<const Vec3d> points,
+                                             Derivatives derivatives) const;
+
+ private:
+  Plan plan_;
+  std::optional<PlacedTables> placed_;
+  // In its stead, for simulated GPUs.
+  std::unique_ptr<Device> device_;
+  std::unique_ptr<GpuMemory> gpu_;
+  std::unique_ptr<Courier> courier_;
+  std::unique_ptr<TableSet> set_;
+};
+
+/// Different ones on each rank, within and around the cell.
+std::vector<Vec3d> scattered_points(int count);
+/// Infinite if the lengths differ or a number is not finite.
+double largest_difference(std::span<const double> a, std::span<const double> b);
+/// Collective. Of the values and gradients at `points` from those of the plane waves themselves.
+double error_against_exact(const Rig& rig, const SyntheticOrbitals& orbitals, std::span<const Vec3d> points);
+
+}  // namespace splitqmc::test
