@@ -41,7 +41,7 @@ __device__ void store_reals(Real* to, const Columns<Real>& columns, int pairs, i
 }
 
 template <class Real, Derivatives D>
-__global__ void __launch_bounds__(threads, D == Derivatives::hessian ? 2 : 4)
+__global__ void __launch_bounds__(threads, order_of(D) == 2 ? 2 : 4)
     evaluate_kernel(const __grid_constant__ TableView table, const __grid_constant__ SliceList list,
                     const __grid_constant__ Evaluation call) {
   const std::int64_t point = thread_in_grid() / list.items;

@@ -19,7 +19,14 @@ struct GpuSolo {
 
   template <class T, class Visit>
   __device__ void for_each_neighbour(const Neighbours<T>& neighbours, const Visit& visit) const {
-    for (int j = neighbours.first; j < neighbours.last; ++j) neighbours.visit_if_included(j, visit);
+    const Candidates& candidates = neighbours.candidates;
+    const int last = neighbours.last;
+    if (candidates.words == nullptr) {
+      for (int j = neighbours.first; j < last; ++j) neighbours.visit_if_included(j, visit);
+      return;
+    }
+    for (int j = candidates.next(neighbours.first, last); j < last; j = candidates.next(j + 1, last))
+      neighbours.visit_if_included(j, visit);
   }
 
   /// For long visits: each thread searches until it has one, so that the warp makes them together.

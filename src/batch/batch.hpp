@@ -6,6 +6,7 @@
 #include "batch/coulomb.hpp"
 #include "batch/densities.hpp"
 #include "batch/inversion.hpp"
+#include "batch/ion_vicinities.hpp"
 #include "batch/kinetic.hpp"
 #include "batch/sweep.hpp"
 #include "batch/tmoves.hpp"
@@ -101,8 +102,10 @@ class Batch final : public WalkerBatch {
     EnergyTerms* terms = terms_.room_for(context_.electron_count());
     context_.timer.begin("Coulomb sums");
     coulomb_.run(walkers().positions, terms);
+    context_.timer.begin("quadrature points");
+    vicinities_.find();
     context_.timer.begin("kinetic energy");
-    kinetic_.sum_jastrow();
+    kinetic_.sum_jastrow(vicinities_.view());
     for (int set = 0; set < std::ssize(context_.tables); ++set) measure_with_table(set, key, tmoves, terms);
     context_.run.for_each_team(
         size(), context_.layout.electrons,
@@ -123,7 +126,7 @@ class Batch final : public WalkerBatch {
 
   [[nodiscard]] std::vector<WavefunctionValues> wavefunction() override {
     recompute();
-    kinetic_.sum_jastrow();
+    kinetic_.sum_jastrow({});
     return kinetic_.describe(probe_, inversion_.log_determinants());
   }
 
@@ -169,7 +172,8 @@ class Batch final : public WalkerBatch {
   Sweep<Executor, Value> sweep_{context_, probe_, jastrow_};
   Inversion<Executor, Value> inversion_{context_, probe_};
   Kinetic<Executor, Value> kinetic_{context_, jastrow_};
-  Nonlocal<Executor, Real> nonlocal_{context_, jastrow_};
+  IonVicinities<Executor, Real> vicinities_{context_, jastrow_};
+  Nonlocal<Executor, Real> nonlocal_{context_, jastrow_, vicinities_.view()};
   TMoves<Executor, Value> tmoves_{context_, probe_, nonlocal_};
   Coulomb<Executor> coulomb_{context_};
   Densities<Executor> densities_{context_};

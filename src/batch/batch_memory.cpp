@@ -32,12 +32,15 @@ BatchMemory batch_memory(const Model& model) {
   const std::size_t row_bytes = static_cast<std::size_t>(layout.row_reals) * layout.real_bytes;
 
   constexpr std::size_t sorting = 24;  // keys and point numbers: in, out and in between
-  constexpr std::size_t per_point = sizeof(Vec3d) + sizeof(int) + 2 * sizeof(double) + sorting;
+  constexpr std::size_t per_point = sizeof(Vec3d) + 2 * sizeof(int) + 2 * sizeof(double) + sorting;
   const std::size_t per_electron =
       per_point + sizeof(Noise) + sizeof(EnergyTerms) + sizeof(JastrowSum<double>) + sizeof(Jump) +
       sizeof(Vec3d) + 4 * sizeof(int) + first_powers(model.hamiltonian.ewald)[3] * sizeof(Complex<double>);
-  const double scratch =
-      static_cast<double>(layout.electrons * per_electron + (2 * delay + 4) * row_bytes) + points * per_point;
+  const Vicinities vicinities{nullptr, static_cast<int>(model.ions.size()),
+                              Candidates::words_for(layout.electrons)};
+  const double scratch = static_cast<double>(layout.electrons * per_electron + (2 * delay + 4) * row_bytes) +
+                         points * per_point +
+                         static_cast<double>(vicinities.walker_words()) * sizeof(std::uint32_t);
   constexpr double margin = 1.125;  // that of Buffer::room_for()
   const double inversion =
       margin * 1.25 * static_cast<double>(inversion_bytes(true));  // with factors and pivots

@@ -64,6 +64,7 @@ JastrowView<T> Constants::jastrow() {
   return view;
 }
 
+template Reach<float> Constants::reach(double);
 template Reach<double> Constants::reach(double);
 template RadialView<double> Constants::radial(const RadialFunction&);
 template Particles<double> Constants::ions();

@@ -11,14 +11,16 @@ template <class Real>
 struct SumJastrow {
   Walkers<Real> walkers;
   JastrowView<Real> jastrow;
+  Vicinities vicinities;
   JastrowSum<Real>* sums;
 
   template <class Solo>
   SPLITQMC_KERNEL void operator()(const Solo& solo, std::int64_t index) const {
+    const int walker = walkers.walker_of(index);
     const int electron = walkers.electron_of(index);
-    const Particles<Real> electrons = walkers.particles(walkers.walker_of(index));
+    const Particles<Real> electrons = walkers.particles(walker);
     sums[index] = jastrow_share(solo, jastrow, electrons, electron, walkers.layout.spin_of(electron),
-                                electrons[electron]);
+                                electrons[electron], vicinities.of_walker(walker));
   }
 };
 
@@ -105,9 +107,10 @@ class Kinetic {
       : context_(context), jastrow_(jastrow) {}
 
   /// Comes before the other calls, whenever electrons have moved.
-  void sum_jastrow() {
-    context_.run.for_each(context_.electron_count(),
-                          SumJastrow<Real>{walkers(), jastrow_, sums_.room_for(context_.electron_count())});
+  void sum_jastrow(const Vicinities& vicinities) {
+    context_.run.for_each(
+        context_.electron_count(),
+        SumJastrow<Real>{walkers(), jastrow_, vicinities, sums_.room_for(context_.electron_count())});
   }
 
   /// What the table must project, on the rows of these electrons, before finish().

@@ -26,13 +26,13 @@ std::vector<int> sweep_panels(int rows, bool gpu) {
   if (std::vector<int> v; from_env("TUNE_SWEEP", v)) return v;
   if (rows <= 32) return {32};
   if (!gpu) return {32, 8};
-  return rows <= 128 ? std::vector{16} : rows <= 512 ? std::vector{64, 16} : std::vector{128, 16};
+  return rows <= 128 ? std::vector{16} : rows <= 512 ? std::vector{64, 16} : std::vector{128, 32, 8};
 }
 
 std::vector<int> inversion_panels(int rows, bool gpu) {
   if (std::vector<int> v; from_env("TUNE_INVERT", v)) return v;
   if (rows <= 32) return {32};
-  return gpu && rows > 512 ? std::vector{128, 32, 8} : std::vector{64, 8};
+  return gpu && rows > 512 ? std::vector{256, 64, 16} : std::vector{64, gpu ? 16 : 8};
 }
 
 }  // namespace splitqmc

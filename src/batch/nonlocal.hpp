@@ -69,6 +69,7 @@ struct Quadrature {
   int* first = nullptr;
   Vec3d* points = nullptr;
   int* rows = nullptr;       ///< each point's place in the list
+  int* ions = nullptr;       ///< each point's sphere
   double* terms = nullptr;   ///< the potential's weight, and then t_q
   double* ratios = nullptr;  ///< of the determinant
 };
@@ -100,6 +101,7 @@ struct PlacePoints {
   Walkers<Real> walkers;
   Spheres spheres;
   JastrowView<Real> jastrow;
+  Vicinities vicinities;
   Quadrature quadrature;
   SweepKey key;
   Real* old_jastrow;
@@ -113,12 +115,7 @@ struct PlacePoints {
     const int walker = walkers.walker_of(index);
     const int electron = walkers.electron_of(index);
     const Vec3d position = walkers.positions[index];
-    const Particles<Real> electrons = walkers.particles(walker);
-    old_jastrow[i] = jastrow_share(solo, jastrow, electrons, electron, walkers.layout.spin_of(electron),
-                                   electrons[electron])
-                         .value;
-
-    spheres.around(solo, position, [&](int species, int, Vec3d d, double r) {
+    spheres.around(solo, position, [&](int species, int ion, Vec3d d, double r) {
       const SphereView& sphere = spheres.species[species];
       const Mat3d rotation =
           sphere.rotate
@@ -132,17 +129,24 @@ struct PlacePoints {
           potential +=
               (2 * channel.l + 1) * channel.r_times_v(r).value * legendre(channel.l, dot(direction, d) / r);
         }
-        put(point++, i, position - d + r * direction, sphere.quadrature[q].weight * potential / r);
+        put(point++, i, ion, position - d + r * direction, sphere.quadrature[q].weight * potential / r);
       }
     });
     // At the very edge of a sphere, this kernel and the one that counted may round differently.
-    while (point < end) put(point++, i, position, 0);
+    while (point < end) put(point++, i, -1, position, 0);
+
+    const Particles<Real> electrons = walkers.particles(walker);
+    old_jastrow[i] =
+        jastrow_share(solo, jastrow, electrons, electron, walkers.layout.spin_of(electron),
+                      electrons[electron], vicinities.of_walker(walker), quadrature.ions[end - 1])
+            .value;
   }
 
  private:
-  SPLITQMC_KERNEL void put(int point, std::int64_t i, Vec3d position, double term) const {
+  SPLITQMC_KERNEL void put(int point, std::int64_t i, int ion, Vec3d position, double term) const {
     quadrature.points[point] = position;
     quadrature.rows[point] = static_cast<int>(i);
+    quadrature.ions[point] = ion;
     quadrature.terms[point] = term;
   }
 };
@@ -153,6 +157,7 @@ template <class Real>
 struct WeighPoints {
   Walkers<Real> walkers;
   JastrowView<Real> jastrow;
+  Vicinities vicinities;
   Quadrature quadrature;
   const Real* old_jastrow;
   JastrowInRatio rule;
@@ -164,10 +169,12 @@ struct WeighPoints {
       const int i = quadrature.rows[point];
       const int index = quadrature.indices[i];
       const int electron = walkers.electron_of(index);
-      const Real moved = jastrow_share(solo, jastrow, walkers.particles(walkers.walker_of(index)), electron,
-                                       walkers.layout.spin_of(electron),
-                                       fractions_of<Real>(quadrature.points[point], walkers.to_fractions))
-                             .value;
+      const int walker = walkers.walker_of(index);
+      const Real moved =
+          jastrow_share(solo, jastrow, walkers.particles(walker), electron, walkers.layout.spin_of(electron),
+                        fractions_of<Real>(quadrature.points[point], walkers.to_fractions),
+                        vicinities.of_walker(walker), quadrature.ions[point])
+              .value;
       term *= std::exp(old_jastrow[i] - moved);
     }
     quadrature.terms[point] = term;
@@ -222,10 +229,14 @@ struct SumPoints {
 template <class Executor, class Real>
 class Nonlocal {
  public:
-  Nonlocal(Context<Executor>& context, const JastrowView<Real>& jastrow)
-      : context_(context), jastrow_(jastrow), spheres_(make_spheres(context.constants, context.model)) {}
+  Nonlocal(Context<Executor>& context, const JastrowView<Real>& jastrow, const Vicinities& vicinities)
+      : context_(context),
+        jastrow_(jastrow),
+        vicinities_(vicinities),
+        spheres_(make_spheres(context.constants, context.model)) {}
 
   [[nodiscard]] const Spheres& spheres() const { return spheres_; }
+  [[nodiscard]] const Vicinities& vicinities() const { return vicinities_; }
   /// By index, from the last finish() with T-moves.
   [[nodiscard]] const Jump* jumps() const { return jumps_.data(); }
 
@@ -241,10 +252,12 @@ class Nonlocal {
                      first_.data(),
                      points_.room_for(point_count_),
                      rows_.room_for(point_count_),
+                     ions_.room_for(point_count_),
                      terms_.room_for(point_count_),
                      ratios_.room_for(point_count_)};
-      context_.run.for_each(list.count, PlacePoints<Real>{walkers(), spheres_, jastrow_, quadrature_, key,
-                                                          old_jastrow_.room_for(list.count)});
+      context_.run.for_each(list.count,
+                            PlacePoints<Real>{walkers(), spheres_, jastrow_, vicinities_, quadrature_, key,
+                                              old_jastrow_.room_for(list.count)});
     }
     return {quadrature_.points, quadrature_.rows, point_count_, false, quadrature_.ratios};
   }
@@ -254,8 +267,8 @@ class Nonlocal {
     const JastrowInRatio rule = !context_.model.hamiltonian.determinant_localization ? JastrowInRatio::always
                                 : jumping ? JastrowInRatio::if_negative
                                           : JastrowInRatio::never;
-    context_.run.for_each(point_count_,
-                          WeighPoints<Real>{walkers(), jastrow_, quadrature_, old_jastrow_.data(), rule});
+    context_.run.for_each(point_count_, WeighPoints<Real>{walkers(), jastrow_, vicinities_, quadrature_,
+                                                          old_jastrow_.data(), rule});
     context_.run.for_each(
         list.count,
         SumPoints<Real>{walkers(), quadrature_, inverse(context_.model.cell.lattice), key, tmoves.timestep,
@@ -267,6 +280,7 @@ class Nonlocal {
 
   Context<Executor>& context_;
   JastrowView<Real> jastrow_;
+  const Vicinities& vicinities_;
   Spheres spheres_;
   Quadrature quadrature_;
   std::int64_t point_count_ = 0;
@@ -274,6 +288,7 @@ class Nonlocal {
   Buffer<Real> old_jastrow_{context_.device};
   Buffer<Vec3d> points_{context_.device};
   Buffer<int> rows_{context_.device};
+  Buffer<int> ions_{context_.device};
   Buffer<double> terms_{context_.device};
   Buffer<double> ratios_{context_.device};
   Buffer<Jump> jumps_{context_.device};

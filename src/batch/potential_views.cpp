@@ -1,8 +1,10 @@
-// Turns a Hamiltonian into the views of coulomb.hpp and nonlocal.hpp.
+// Turns a Hamiltonian into the views of coulomb.hpp, nonlocal.hpp and ion_vicinities.hpp.
 #include <limits>
 #include <map>
+#include <numbers>
 
 #include "batch/coulomb.hpp"
+#include "batch/ion_vicinities.hpp"
 #include "batch/nonlocal.hpp"
 
 namespace splitqmc {
@@ -68,6 +70,18 @@ CoulombView make_coulomb_view(Constants& constants, const Model& model) {
     view.constants.mpc = mpc->constant;
   }
   return view;
+}
+
+double vicinity_radius(const Model& model) {
+  double sphere = 0;
+  double reach = 0;
+  for (const SemilocalPotential& potential : model.hamiltonian.potentials)
+    sphere = std::max(sphere, potential.radius);
+  for (const PairTerm& term : model.jastrow.pairs) reach = std::max(reach, term.u.cutoff);
+  for (const TripletTerm& term : model.jastrow.triplets) reach = std::max(reach, term.range);
+  const double radius = 1.001 * (sphere + reach);  // with room for rounding
+  const double share = 4 * std::numbers::pi / 3 * std::pow(radius, 3) / model.cell.volume;
+  return reach > 0 && share < 0.5 ? radius : 0;
 }
 
 Spheres make_spheres(Constants& constants, const Model& model) {

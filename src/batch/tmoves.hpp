@@ -49,6 +49,7 @@ template <class Real>
 struct StartJump {
   Walkers<Real> walkers;
   Spheres spheres;
+  Vicinities vicinities;
   const int* indices;
   const Jump* jumps;
   Vec3d* points;
@@ -64,6 +65,9 @@ struct StartJump {
           [&](int, int ion, Vec3d, double) { touched_ions[walker * spheres.ions.stride + ion] = 1; });
     points[i] = jumps[index].target;
     walkers.place(walker, walkers.electron_of(index), points[i]);
+    for (int ion = 0; ion < vicinities.ions && vicinities.words != nullptr;
+         ++ion)  // a spare candidate is harmless
+      vicinities.of_walker(walker).electrons_near(ion).add(walkers.electron_of(index));
   }
 };
 
@@ -156,9 +160,9 @@ class TMoves {
     const ProbeView<Real> probe = probe_.room_for(moved.count, Derivatives::gradient);
     const int length = context_.layout.row_values();
     const int rows = context_.layout.largest_determinant();
-    context_.run.for_each(moved.count,
-                          StartJump<Real>{walkers(), nonlocal_.spheres(), moved.indices, nonlocal_.jumps(),
-                                          probe.points, touched_ions_.data()});
+    context_.run.for_each(
+        moved.count, StartJump<Real>{walkers(), nonlocal_.spheres(), nonlocal_.vicinities(), moved.indices,
+                                     nonlocal_.jumps(), probe.points, touched_ions_.data()});
     context_.tables[set]->evaluate(context_.device, probe.evaluation({0, static_cast<int>(moved.count)}));
     context_.run.for_each_team(moved.count, length, UpdateOwnRow<Value>{walkers(), probe, moved.indices});
     context_.run.for_each_team(moved.count * rows, length / 2,

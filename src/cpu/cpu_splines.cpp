@@ -41,6 +41,7 @@ class Block {  // NOLINT(*-member-init): it is large, and each use writes what i
  private:
   static constexpr int wide = einspline::simd_bytes / sizeof(Real);
   static constexpr int narrow = 16 / sizeof(Real);
+  static constexpr int prefetch_ahead = 2 * cache_line / sizeof(Real);
   using Columns = std::array<Real, 2 * block_pairs + wide>;
 
   void set_bloch_factors(const TableView& table, Vec3d fractions, int first_pair, int pairs) {
@@ -59,7 +60,7 @@ class Block {  // NOLINT(*-member-init): it is large, and each use writes what i
     const auto spline = einspline::contract<V>(stencil.weights, [&](int i, int j, int k) {
       const Real* from = first + steps.row(i, j, k) * stride + column;
       // 64 streams are more than the hardware prefetcher follows.
-      __builtin_prefetch(from + 2 * cache_line / sizeof(Real), 0, 2);
+      __builtin_prefetch(from + prefetch_ahead, 0, 2);
       return load_lanes<Real, N>(from);
     });
     const auto lanes = [&](const Columns& columns) { return load_lanes<Real, N>(columns.data() + column); };

@@ -32,22 +32,13 @@ struct CpuTeam {
     for (int row = rows.first; row < rows.last; ++row) work(*this, row);
   }
 
-  /// Distances first, then the list of those in reach, then the visits: only the list is made one by one.
   template <class T, class Visit>
   void for_each_neighbour(const Neighbours<T>& neighbours, const Visit& visit) const {
-    for (int first = neighbours.first; first < neighbours.last; first += block) {
-      const int count = std::min(block, neighbours.last - first);
-      Vectors<T> nearest;  // NOLINT(*-member-init)
-      find_images(neighbours, first, count, nearest);
-      std::array<int, block> inside;  // NOLINT(*-member-init)
-      for (int j = 0; j < count; ++j) inside[j] = neighbours.includes(first + j, norm_sq(nearest[j])) ? 1 : 0;
-      std::array<int, block> list;  // NOLINT(*-member-init)
-      int found = 0;
-      for (int j = 0; j < count; ++j) {
-        list[found] = j;
-        found += inside[j];
-      }
-      for (int k = 0; k < found; ++k) visit(first + list[k], nearest[list[k]], length(nearest[list[k]]));
+    for (int from = neighbours.first; from < neighbours.last;) {
+      Found<T> found;  // NOLINT(*-member-init)
+      from = search(neighbours, from, found);
+      for (int k = 0; k < found.count; ++k)
+        visit(found.numbers[k], found.displacements[k], found.distances[k]);
     }
   }
 
@@ -69,18 +60,62 @@ struct CpuTeam {
       y[j] = v.y;
       z[j] = v.z;
     }
+    void assign(const Vectors& other, int count) {
+      for (int j = 0; j < count; ++j) set(j, other[j]);
+    }
   };
 
   template <class T>
-  static void find_images(const Neighbours<T>& neighbours, int first, int count, Vectors<T>& nearest) {
-    for (int j = 0; j < count; ++j) nearest.set(j, neighbours.wrapped(first + j));
-    if (neighbours.reach.shift_count == 0) return;
-    Vectors<T> wrapped;  // NOLINT(*-member-init)
-    for (int j = 0; j < count; ++j) wrapped.set(j, nearest[j]);
-    for (int s = 0; s < neighbours.reach.shift_count; ++s) {
-      const Vec3<T> shift = neighbours.reach.shifts[s];
-      for (int j = 0; j < count; ++j) nearest.set(j, nearer_image(nearest[j], wrapped[j], shift));
+  struct Found {
+    Vectors<T> displacements;
+    std::array<T, block> distances;
+    std::array<int, block> numbers;
+    int count;
+  };
+
+  /// Tries a block of candidates, and returns where the next starts. Each loop vectorises but those that
+  /// list.
+  template <class T>
+  static int search(const Neighbours<T>& neighbours, int from, Found<T>& found) {
+    // NOLINTBEGIN(*-member-init)
+    Vectors<T> wrapped;
+    Vectors<T> nearest;
+    std::array<int, block> numbers;
+    std::array<int, block> inside;
+    // NOLINTEND(*-member-init)
+    int count = 0;
+    if (neighbours.candidates.words == nullptr) {
+      count = std::min(block, neighbours.last - from);
+      for (int k = 0; k < count; ++k) numbers[k] = from + k;
+      for (int k = 0; k < count; ++k) wrapped.set(k, neighbours.wrapped(neighbours.particles[from + k]));
+      from += count;
+    } else {
+      while (count < block && (from = neighbours.candidates.next(from, neighbours.last)) < neighbours.last) {
+        wrapped.set(count, neighbours.particles[from]);
+        numbers[count++] = from++;
+      }
+      for (int k = 0; k < count; ++k) wrapped.set(k, neighbours.wrapped(wrapped[k]));
     }
+    const Vectors<T>* best = &wrapped;
+    for (int s = 0; s < neighbours.reach.shift_count; ++s, best = &nearest) {
+      const Vec3<T> shift = neighbours.reach.shifts[s];
+      if (s == 0) nearest.assign(wrapped, count);
+      for (int k = 0; k < count; ++k) nearest.set(k, nearer_image(nearest[k], wrapped[k], shift));
+    }
+    for (int k = 0; k < count; ++k) inside[k] = neighbours.includes(numbers[k], norm_sq((*best)[k])) ? 1 : 0;
+    std::array<int, block> places;  // NOLINT(*-member-init)
+    int kept = 0;
+    for (int k = 0; k < count; ++k) {
+      places[kept] = k;
+      kept += inside[k];
+    }
+    for (int k = 0; k < kept; ++k) {
+      found.numbers[k] = numbers[places[k]];
+      found.displacements.set(k, (*best)[places[k]]);
+    }
+    for (int k = 0; k < kept; ++k) found.distances[k] = length(found.displacements[k]);
+    found.count = kept;
+    return from;
   }
 };
 

@@ -95,10 +95,11 @@ SPLITQMC_HD void add_triplet(JastrowSum<T>& sum, const TripletView<T>& term, Vec
 }
 
 /// This thread's share of the sum, with `electron` at the fractions `centre`. Being inlined, it costs only
-/// what the caller uses.
+/// what the caller uses. `sphere` is an ion whose non-local sphere holds the centre, or -1.
 template <class Team, class T>
 SPLITQMC_KERNEL JastrowSum<T> jastrow_share(const Team& team, const JastrowView<T>& jastrow,
-                                            Particles<T> electrons, int electron, int spin, Vec3<T> centre) {
+                                            Particles<T> electrons, int electron, int spin, Vec3<T> centre,
+                                            const Vicinities& near = {}, int sphere = -1) {
   JastrowSum<T> sum;
   for (int t = jastrow.first_pair[spin]; t < jastrow.first_pair[spin + 1]; ++t) {
     const PairView<T> term = jastrow.pairs[t];
@@ -108,7 +109,8 @@ SPLITQMC_KERNEL JastrowSum<T> jastrow_share(const Team& team, const JastrowView<
                                  term.with_ions ? jastrow.ions : electrons,
                                  term.first,
                                  term.last,
-                                 term.with_ions ? -1 : electron};
+                                 term.with_ions ? -1 : electron,
+                                 term.with_ions ? near.ions_near(sphere) : near.electrons_near(sphere)};
     const T before = sum.value;
     team.for_each_neighbour(partners, [&](int, Vec3<T> d, T r) {
       const RadialValue<T> u = term.u(r);
@@ -121,10 +123,12 @@ SPLITQMC_KERNEL JastrowSum<T> jastrow_share(const Team& team, const JastrowView<
   }
   for (int t = jastrow.first_triplet[spin]; t < jastrow.first_triplet[spin + 1]; ++t) {
     const TripletView<T> term = jastrow.triplets[t];
-    const Neighbours<T> ions{jastrow.basis, term.reach, centre, jastrow.ions, term.first_ion, term.last_ion};
+    const Neighbours<T> ions{jastrow.basis,  term.reach,    centre, jastrow.ions,
+                             term.first_ion, term.last_ion, -1,     near.ions_near(sphere)};
     team.all_visit_neighbours(ions, [&](int ion, Vec3<T> from_ion, T a) {
-      const Neighbours<T> partners{jastrow.basis,      term.reach,        jastrow.ions[ion], electrons,
-                                   term.first_partner, term.last_partner, electron};
+      const Neighbours<T> partners{
+          jastrow.basis,      term.reach,        jastrow.ions[ion], electrons,
+          term.first_partner, term.last_partner, electron,          near.electrons_near(ion)};
       team.for_each_neighbour(partners,
                               [&](int, Vec3<T> d, T b) { add_triplet(sum, term, from_ion, a, d, b); });
     });

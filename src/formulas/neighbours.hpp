@@ -5,6 +5,7 @@
 
 #include "core/turns.hpp"
 #include "core/vec3.hpp"
+#include "formulas/vicinity.hpp"
 
 namespace splitqmc {
 
@@ -61,12 +62,15 @@ struct Neighbours {
   int first = 0;
   int last = 0;
   int skip = -1;
+  Candidates candidates;  ///< a hint, which a team may ignore
 
-  [[nodiscard]] SPLITQMC_HD Vec3<T> wrapped(int j) const { return centred(centre - particles[j]) * basis; }
+  [[nodiscard]] SPLITQMC_HD Vec3<T> wrapped(Vec3<T> fractions) const {
+    return centred(centre - fractions) * basis;
+  }
 
   /// From particle j to the centre.
   [[nodiscard]] SPLITQMC_HD Vec3<T> displacement(int j) const {
-    const Vec3<T> start = wrapped(j);
+    const Vec3<T> start = wrapped(particles[j]);
     Vec3<T> best = start;
     SPLITQMC_ROLLED
     for (int s = 0; s < reach.shift_count; ++s) best = nearer_image(best, start, reach.shifts[s]);
@@ -89,10 +93,11 @@ struct Neighbours {
     if (includes(j, norm_sq(d))) use(j, d, length(d));
   }
 
-  /// The first neighbour from `from` on, or `last`.
+  /// The first neighbour from `from` on; at least `last` if there is none.
   [[nodiscard]] SPLITQMC_HD int next(int from) const {
-    while (from < last && !includes(from, norm_sq(displacement(from)))) ++from;
-    return from;
+    int j = candidates.next(from, last);
+    while (j < last && !includes(j, norm_sq(displacement(j)))) j = candidates.next(j + 1, last);
+    return j;
   }
 };
 

@@ -51,6 +51,13 @@ std::vector<Case> cases() {
     all.push_back({prefix + "Complex", {.ions = {5}, .orbitals = Orbitals::complex_bands}, kind});
     all.push_back({prefix + "Dla", {.ions = {5}, .three_body = true, .dla = true}, kind});
   }
+  // So large beside the Jastrow factor's reach that searches keep to the ions' vicinities.
+  const SyntheticSpec sparse{.tilematrix = {{4, 0, 0}, {0, 3, 0}, {0, 0, 3}},
+                             .electrons = {19, 18},
+                             .ions = {22, 13},
+                             .jastrow_reach = 0.6,
+                             .three_body = true};
+  all.push_back({"V3InALargeCell", sparse, Kind::v3, fixed_node, 2, 2});
   // Around the sizes of sweep_panels() and inversion_panels().
   all.push_back({"Rows32And33", with_electrons(32, 33, Orbitals::real_parts), Kind::v3, fixed_node, 2, 1});
   all.push_back({"Rows41And7", with_electrons(41, 7, Orbitals::complex_bands), Kind::v0, fixed_node, 2, 1});

@@ -42,6 +42,7 @@ struct SyntheticSpec {
   Precision precision = Precision::float64;
   bool two_sets = false;
   double nonlocal_radius = 1.9;  ///< of the first species; 0 for an all-electron cell
+  double jastrow_reach = 1;      ///< as a share of the longest allowed
   bool pair_jastrow = true;
   bool three_body = false;
   bool dla = false;
