@@ -11,6 +11,19 @@
 namespace splitqmc {
 namespace {
 
+/// Whether the deck is one like cont.xml, which goes on from an earlier run under the same project id.
+bool starts_new_series(const Calculation& calculation, const Checkpoint& checkpoint) {
+  return calculation.deck.walker_file && checkpoint.system != calculation.system &&
+         !std::filesystem::exists(calculation.root_of(0) + ".scalar.dat");
+}
+
+void set_checkpoint_aside(const Job& job, const Calculation& calculation) {
+  const std::string path = calculation.checkpoint_path();
+  const std::string aside = calculation.root_of(0) + ".earlier-checkpoint.h5";
+  std::filesystem::rename(path, aside);
+  job.log.warn(fmt::format("{} was that of an unfinished earlier run, and is now called {}", path, aside));
+}
+
 std::optional<Checkpoint> checkpoint_to_resume(const Job& job, const Calculation& calculation) {
   const std::string path = calculation.checkpoint_path();
   if (!std::filesystem::exists(path)) {
@@ -19,6 +32,10 @@ std::optional<Checkpoint> checkpoint_to_resume(const Job& job, const Calculation
   }
   if (job.options.dry_run && !job.options.resume) return std::nullopt;
   Checkpoint checkpoint = read_checkpoint(path);
+  if (starts_new_series(calculation, checkpoint)) {
+    if (!checkpoint.finished && !job.options.dry_run) set_checkpoint_aside(job, calculation);
+    return std::nullopt;
+  }
   if (job.options.resume) {
     check_belongs(checkpoint, path, calculation.deck, calculation.system);
     return checkpoint;

@@ -1,5 +1,7 @@
 #include "parallel/communicator.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -7,6 +9,7 @@
 #include <limits>
 #include <new>
 #include <numeric>
+#include <string_view>
 #include <thread>
 
 #include "core/error.hpp"
@@ -67,6 +70,21 @@ std::pair<FailureKind, std::string> describe(const std::exception_ptr& failure) 
   }
 }
 
+bool was_launched() {
+  for (char** entry = environ; *entry != nullptr; ++entry)
+    for (const char* prefix : {"OMPI_COMM_", "PMI", "SLURM_", "JSM_", "ALPS_", "PALS_", "FLUX_"})
+      if (std::string_view(*entry).starts_with(prefix)) return true;
+  return false;
+}
+
+/// For a lone process, Open MPI would spend up to a second starting a daemon and looking for networks.
+void prefer_lone_start() {
+  constexpr int keep_the_users = 0;
+  setenv("OMPI_MCA_ess_singleton_isolated", "1", keep_the_users);
+  setenv("OMPI_MCA_pml", "ob1", keep_the_users);
+  setenv("OMPI_MCA_btl", "self", keep_the_users);
+}
+
 }  // namespace
 
 void check_mpi(int status, const char* call) {
@@ -81,6 +99,7 @@ MpiSession::MpiSession() {
   int running = 0;
   check_mpi(MPI_Initialized(&running), "MPI_Initialized");
   if (running != 0) return;
+  if (!was_launched()) prefer_lone_start();
   int provided = 0;
   check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
   started_ = true;

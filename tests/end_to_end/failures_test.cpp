@@ -106,6 +106,18 @@ TEST(Failure, OfTheInputIsReportedOnceAndWritesNothing) {
   EXPECT_FALSE(place.has("run.report.json"));
 }
 
+TEST(Failure, OfAnAbsurdSizeNamesTheMemoryAndNeedsNone) {
+  for (const auto& [deck, status] :
+       {std::pair{replaced(small_deck(short_vmc()), "\"0.5\"", "\"900\""), bad_input},
+        {small_deck(qmc("vmc", "walkers_per_rank=1e12")), out_of_memory}}) {
+    const Workplace place(deck);
+    Command command = place.command();
+    command.wrapper = {"prlimit", "--as=4294967296"};
+    EXPECT_TRUE(failed_with(run_program(command), status, " PiB"));
+    EXPECT_FALSE(place.has("run.report.json"));
+  }
+}
+
 TEST(Failure, OfOneTwistLetsTheOthersFinish) {
   const Workplace place(small_deck(short_vmc()));
   place.write("broken.xml", replaced(small_deck(short_vmc()), "twistnum=\"0\"", "twistnum=\"9\""));

@@ -166,6 +166,14 @@ class StoppedRun : public testing::Test {
 
 TEST_F(StoppedRun, IsNotOverwrittenByAPlainRerun) { expect_refusal("deck.xml", "unfinished run"); }
 
+TEST_F(StoppedRun, KeepsItsCheckpointWhenContXmlStartsNewSeries) {
+  const std::string checkpoint = place.text("run.checkpoint.h5");
+  EXPECT_TRUE(contains(place.run("run.s001.cont.xml").err, "run.s002.earlier-checkpoint.h5"));
+  EXPECT_TRUE(place.text("run.s002.earlier-checkpoint.h5") == checkpoint);
+  EXPECT_EQ(place.rows("run.s002.scalar.dat"), 4);
+  expect_refusal("run.s001.cont.xml", "unfinished run");
+}
+
 TEST_F(StoppedRun, RefusesAnotherCalculationButAllowsMoreBlocks) {
   place.write("step.xml", replaced(deck, ">0.1<", ">0.05<"));
   expect_refusal("step.xml --resume", "timestep=0.1");
@@ -225,7 +233,7 @@ TEST(Restart, ContXmlGoesOnAsTheNextSectionWould) {
   const auto count = walkers.read_scalar<std::int64_t>("/state_0/number_of_walkers");
   EXPECT_EQ(walkers.shape("/state_0/walkers"), (Shape{count, 8, 3}));
   EXPECT_EQ(walkers.read<std::int64_t>("/state_0/walker_partition").at(2), count);
-  continued.run("run.s000.cont.xml");
+  continued.run("run.s000.cont.xml --resume");
   EXPECT_TRUE(same_rows(continued.table("run.s001.dmc.dat"), looped.table("run.s001.dmc.dat"), 1e-8));
 }
 

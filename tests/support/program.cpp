@@ -14,15 +14,18 @@ namespace splitqmc::test {
 namespace {
 
 std::vector<std::string> command_line(const Command& command) {
-  std::vector<std::string> words{"env", "OMP_NUM_THREADS=1", "OMPI_ALLOW_RUN_AS_ROOT=1",
-                                 "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1",
-                                 "OMPI_MCA_mpi_yield_when_idle=1", "OMPI_MCA_hwloc_base_binding_policy=none",
-                                 // One node needs no search for a network, which is most of the start-up.
-                                 "OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader",
-                                 "OMPI_MCA_ess_singleton_isolated=1"};
+  std::vector<std::string> words{"env",
+                                 "OMP_NUM_THREADS=1",
+                                 "OMPI_ALLOW_RUN_AS_ROOT=1",
+                                 "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1",
+                                 "OMPI_MCA_rmaps_base_oversubscribe=1",
+                                 "OMPI_MCA_mpi_yield_when_idle=1",
+                                 "OMPI_MCA_hwloc_base_binding_policy=none"};
   const auto append = [&](const std::vector<std::string>& more) {
     words.insert(words.end(), more.begin(), more.end());
   };
+  // One node needs no search for a network, which is most of the start-up.
+  if (command.ranks > 1) append({"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader"});
   append(command.environment);
   if (command.ranks > 1) append({"mpirun", "-n", std::to_string(command.ranks)});
   append(command.wrapper);
