@@ -84,6 +84,10 @@ void read_file_attributes(const SetSource& source, OrbitalSetInput& set, Diagnos
     set.twistnum.reset();
   }
   read("meshfactor", set.meshfactor);
+  if (set.meshfactor < 0.1)
+    diagnostics.warn(
+        source.giving("meshfactor").place("meshfactor"),
+        fmt::format("meshfactor {} drops nearly all plane waves; a value near 1 is usual.", set.meshfactor));
   read("sort", set.sort);
   read("precision", set.single_precision);
   read("check_orb_norm", set.check_orb_norm);

@@ -58,6 +58,7 @@ TEST_F(DeckFaults, LawfulButSurprisingDecksGetAWarning) {
            {R"(<pairpot type="coulomb" name="IonIon" source="ion0" target="ion0"/>)", "", "no ion-ion term"},
            {R"(name="ElecElec")", R"(physical="no")", "no electron-electron term"},
            {R"(physical="no")", R"(physical="yes")", "two electron-electron terms"},
+           {"0.8", "0.08", "meshfactor 0.08 drops nearly all plane waves"},
            {"0.5 0.25 0.1", "0.3 0.25 0.1", "3 x 4 x 10 equal bins"},
        }) {
     const Reading reading = read(replaced(sample(), fault.from, fault.to), {.strict = true});
