@@ -48,7 +48,8 @@ std::vector<Group> groups_within_nodes(const Topology& topology, int size) {
 
 std::vector<Group> groups_across_nodes(const Topology& topology, int size) {
   const std::int64_t ranks = std::ssize(topology.seats);
-  if (size < 1 || ranks % size != 0) {
+  if (size < 1) throw InputError(fmt::format("--slices is {}; give 1 for whole tables, or more.", size));
+  if (ranks % size != 0) {
     throw InputError(
         fmt::format("--slices {0} does not divide the {1} rank(s) that run this deck, and each slice needs a "
                     "rank. Run it on a multiple of {0} ranks, or give --slices a divisor of {1}.",

@@ -144,7 +144,8 @@ TEST(Planner, SlicesMaySpanNodes) {
   EXPECT_EQ(plan.transport, Transport::nccl);
   EXPECT_EQ(plan.host_bytes_per_rank, 0);
   EXPECT_SAYS(refusal_of<InputError>(nodes, 2, {.transport = Transport::ipc, .slices = 12}), "spans nodes");
-  for (const int slices : {0, -1, 5, 48})
+  EXPECT_SAYS(refusal_of<InputError>(nodes, 2, {.slices = 0}), "give 1 for whole tables");
+  for (const int slices : {5, 48})
     EXPECT_SAYS(refusal_of<InputError>(nodes, 2, {.slices = slices}), "does not divide the 24 rank(s)");
 }
 
