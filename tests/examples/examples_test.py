@@ -1,0 +1,137 @@
+"""The examples as a user meets them, with the splitqmc that is on the PATH."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = ROOT / "examples"
+
+
+class InScratchFolder(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(tempfile.mkdtemp())
+        self.addCleanup(shutil.rmtree, self.folder)
+        self.environment = dict(os.environ)
+
+    def shell(self, *command: str | Path, status: int = 0) -> subprocess.CompletedProcess[str]:
+        result = subprocess.run(
+            command, cwd=self.folder, env=self.environment, capture_output=True, text=True, timeout=300
+        )
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return result
+
+    def copy_example(self, name: str, to: str, **parameters: int) -> None:
+        """Copies a folder of examples, with other values for some parameters of its decks."""
+        shutil.copytree(EXAMPLES / name, self.folder / to, dirs_exist_ok=True)
+        for deck in (self.folder / to).glob("*.xml"):
+            for key, value in parameters.items():
+                deck.write_text(re.sub(f'(name="{key}">)[^<]*', rf"\g<1>{value}", deck.read_text()))
+
+
+class Decks(InScratchFolder):
+    def test_are_accepted_without_unknown_names(self) -> None:
+        for deck in ("diamond/vmc.xml", "diamond/dmc.xml", "overflow/vmc.xml"):
+            self.assertIn(
+                "8 + 8 electrons", self.shell("splitqmc", EXAMPLES / deck, "--dryrun", "--strict").stdout
+            )
+
+    def test_the_potential_is_what_its_script_prints(self) -> None:
+        printed = self.shell(sys.executable, EXAMPLES / "diamond/make_potential.py").stdout.split()
+        stored = (EXAMPLES / "diamond/C.BFD.xml").read_text().split()
+        for ours, theirs in zip(printed, stored, strict=True):
+            if ours != theirs:  # another exp() may round the last digit otherwise
+                self.assertAlmostEqual(float(ours), float(theirs), places=11)
+
+    def test_a_generated_supercell_fits_the_orbitals_of_its_k_points(self) -> None:
+        self.shell(sys.executable, EXAMPLES / "supercell/make_supercell.py", "2", "1", "1")
+        self.assertIn("2 1 1 0 0 0", (self.folder / "diamond-16e/scf.in").read_text())
+        shutil.copy(EXAMPLES / "diamond/diamond.h5", self.folder / "diamond-16e")
+        log = self.shell("splitqmc", "diamond-16e/deck.xml", "--dryrun", "--strict").stdout
+        self.assertIn("8 + 8 electrons; 4 C", log)
+
+
+class Subcommands(InScratchFolder):
+    def test_stats_averages_the_twist_example_with_its_weights(self) -> None:
+        self.copy_example("twists", "twists", total_walkers=4, blocks=4, warmupsteps=5)
+        self.copy_example("diamond", "diamond")
+        self.folder /= "twists"
+        self.shell("splitqmc", "twists.in", "--strict")
+        result = self.shell("splitqmc", "stats", "--json", *self.folder.glob("twists.g*.s001.scalar.dat"))
+        (series,) = json.loads(result.stdout)["series"]
+        energy = {file["twist"]: file["quantities"]["LocalEnergy"]["mean"] for file in series["files"]}
+        self.assertAlmostEqual(series["quantities"]["LocalEnergy"]["mean"], (energy[0] + 4 * energy[1]) / 5)
+        self.assertIn("too few blocks", result.stderr)
+
+    def test_a_missing_input_is_named(self) -> None:
+        for subcommand in ("stats", "convert"):
+            result = self.shell("splitqmc", subcommand, "absent", status=2)
+            self.assertRegex(result.stderr, "^Fatal Error: absent")
+
+
+class BatchScripts(InScratchFolder):
+    """Under stand-ins for the schedulers: a launcher runs one rank, and the others note that they were called."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.copy_example("diamond", ".", total_walkers=4, blocks=3, steps=10, warmupsteps=2)
+        self.copy_example("batch", ".")
+        launcher = 'while [ "$1" != ./with-mps ] && [ "$1" != splitqmc ]; do shift; done; OMP_NUM_THREADS=1 exec "$@"'
+        stand_ins = dict.fromkeys(("srun", "mpiexec", "jsrun"), launcher)
+        stand_ins |= dict.fromkeys(("sbatch", "qsub", "bsub"), "echo submitted >>calls")
+        stand_ins["nvidia-cuda-mps-control"] = 'echo "mps$1$(cat)" >>calls'
+        (self.folder / "bin").mkdir()
+        for name, body in stand_ins.items():
+            (self.folder / "bin" / name).write_text(f"#!/bin/sh\n{body}\n")
+            (self.folder / "bin" / name).chmod(0o755)
+        (self.folder / "nodes").write_text("node\n")
+        self.environment["PATH"] = f"{self.folder / 'bin'}:{os.environ['PATH']}"
+        self.environment |= dict.fromkeys(("PBS_O_WORKDIR", "LS_SUBCWD", "TMPDIR"), str(self.folder))
+        self.environment |= dict.fromkeys(("SLURM_JOB_ID", "PBS_JOBID"), "7")
+        self.environment |= dict.fromkeys(("SLURM_CPUS_PER_TASK", "SLURM_JOB_NUM_NODES"), "1")
+        self.environment |= {"PBS_NODEFILE": "nodes", "CUDA_VISIBLE_DEVICES": ""}
+
+    def calls_of_job(self, script: str, max_seconds: float, status: int = 0) -> list[str]:
+        project = f'<project id="nio"><parameter name="max_seconds">{max_seconds}</parameter></project>'
+        deck = re.sub("<project .*/>", project, (self.folder / "vmc.xml").read_text())
+        (self.folder / "dmc.xml").write_text(deck)
+        (self.folder / "calls").write_text("")
+        self.shell("bash", script, status=status)
+        return (self.folder / "calls").read_text().split()
+
+    def check_resubmits_until_finished(self, script: str, mps: list[str]) -> None:
+        self.assertEqual(self.calls_of_job(script, max_seconds=0.001), [*mps, "submitted"])
+        self.assertEqual(self.calls_of_job(script, max_seconds=-1, status=2), mps)
+        self.assertEqual(self.calls_of_job(script, max_seconds=1000), mps)
+        self.assertEqual(len((self.folder / "nio.s000.scalar.dat").read_text().splitlines()), 1 + 3)
+
+    def test_slurm(self) -> None:
+        self.check_resubmits_until_finished("slurm.sh", ["mps-d", "mpsquit"])
+
+    def test_pbs(self) -> None:
+        self.check_resubmits_until_finished("pbs.sh", ["mps-d", "mpsquit"])
+
+    def test_lsf(self) -> None:
+        self.check_resubmits_until_finished("summit.sh", [])
+
+
+class Manual(unittest.TestCase):
+    def test_every_link_leads_to_a_file(self) -> None:
+        pages = [ROOT / "README.md", EXAMPLES / "README.md", *ROOT.glob("manual/*.md")]
+        links = [
+            (page, link) for page in pages for link in re.findall(r"\]\(([^):#]+)[)#]", page.read_text())
+        ]
+        self.assertGreater(len(links), len(pages))
+        self.assertEqual(
+            [f"{page.name}: {link}" for page, link in links if not (page.parent / link).exists()], []
+        )
+
+
+if __name__ == "__main__":
+    unittest.main()
