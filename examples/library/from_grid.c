@@ -9,7 +9,8 @@ static const double side = 5;
 
 static void fill_wave(int orbital, double* values, void* context) {
   (void)context;
-  for (int i = 0; i < MESH * 4 * 4; ++i) values[i] = cos(2 * M_PI * orbital * (i / 16) / MESH);
+  for (int x = 0; x < MESH; ++x)
+    for (int yz = 0; yz < 4 * 4; ++yz) *values++ = cos(2 * M_PI * orbital * x / MESH);
 }
 
 int main(int argc, char** argv) {
