@@ -14,6 +14,7 @@
 namespace splitqmc {
 namespace {
 
+constexpr std::array layout_version{4, 3};  // that of the QMCPACK whose layout this is
 constexpr const char* positions_name = "/state_0/walkers";
 constexpr const char* weights_name = "/state_0/walker_weights";
 
@@ -72,13 +73,22 @@ void write_walker_file(const std::string& path, const WalkerSet& walkers, std::i
 
   replace_file(path, [&](const std::string& temporary) {
     Hdf5File file = Hdf5File::create(temporary);
-    file.write("/version", std::array{4, 3});  // that of the QMCPACK whose layout this is
+    file.write("/version", layout_version);
     file.write_scalar("/state_0/block", block);
     file.write_scalar("/state_0/number_of_walkers", walkers.size());
     file.write(positions_name, coordinates_of(walkers.positions),
                {walkers.size(), std::ssize(walkers.positions) / walkers.size(), 3});
     file.write(weights_name, weights);
     file.write("/state_0/walker_partition", partition);
+    file.close();
+  });
+}
+
+void write_empty_generator_file(const std::string& path) {
+  replace_file(path, [](const std::string& temporary) {
+    Hdf5File file = Hdf5File::create(temporary);
+    file.write("/version", layout_version);
+    file.write("/state_0/nprocs_nthreads_statesize", std::array{0, 0, 0});
     file.close();
   });
 }

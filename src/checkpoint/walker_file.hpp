@@ -17,6 +17,9 @@ WalkerSet read_walker_file(const std::string& path, int electrons);
 
 void write_walker_file(const std::string& path, const WalkerSet& walkers, std::int64_t block);
 
+/// QMCPACK reads no config.h5 without a random.h5 beside it. This one holds no streams, so it starts its own.
+void write_empty_generator_file(const std::string& path);
+
 std::span<const double> coordinates_of(std::span<const Vec3d> positions);
 
 /// A dataset whose last extent is 3.

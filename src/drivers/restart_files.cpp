@@ -79,6 +79,7 @@ void write_restart_files(const Calculation& calculation, const Checkpoint& check
   const std::string root = calculation.root_of(section);
   write_walker_file(root + ".config.h5", checkpoint.walkers,
                     progress.begun ? progress.block : deck.sections[section].blocks);
+  if (!std::filesystem::exists(root + ".random.h5")) write_empty_generator_file(root + ".random.h5");
   if (with_continuation) {
     const auto ranks = static_cast<int>(checkpoint.walkers.counts.size());
     write_file(root + ".cont.xml", continuation_text(deck, deck.project.series + section + 1, root, ranks));

@@ -35,9 +35,11 @@ void share_cores(const Communicator& job) {
     CPU_AND(&theirs, &theirs, &mine);
     if (CPU_COUNT(&theirs) > 0) ++rivals;
   }
-  if (std::getenv("OMP_NUM_THREADS") != nullptr) return;
   const int share = std::min(omp_get_num_procs() / std::max(1, rivals), cores_of_quota() / node.size());
-  omp_set_num_threads(std::max(1, share));
+  const int wanted = std::getenv("OMP_NUM_THREADS") != nullptr ? thread_count() : std::max(1, share);
+  // OpenBLAS waits for ever if it gets fewer threads than it was promised.
+  omp_set_dynamic(0);
+  omp_set_num_threads(std::min(wanted, omp_get_thread_limit()));
 }
 
 }  // namespace splitqmc

@@ -148,6 +148,14 @@ TEST(CommandLine, DryRunPlansAndWritesNothing) {
   EXPECT_EQ(files(), before);
 }
 
+TEST(CommandLine, TakesNoMoreThreadsThanOpenMpWillGive) {
+  const Workplace place(small_deck(qmc("vmc", "total_walkers=2")));
+  Command command = place.command();
+  command.environment = {"OMP_NUM_THREADS=7", "OMP_THREAD_LIMIT=1"};
+  EXPECT_EQ(run_program(command).status, 0);
+  EXPECT_EQ(place.reported("threads"), 1);
+}
+
 TEST(CommandLine, HelpAndVersion) {
   const Outcome help = run_program({.arguments = {"--help"}});
   EXPECT_EQ(help.status, 0);

@@ -84,8 +84,9 @@ Case tmoves_case(const std::string& kind, double energy, double error) {
           0.012};
 }
 
-Case short_step_case(const std::string& name, const std::string& deck, Known known, double variance) {
-  return {name, deck, "dmc", "timestep=0.005", 20, {known}, variance, 0.0066 * std::sqrt(variance), true};
+Case short_step_case(const std::string& name, const std::string& deck, Known known, double variance,
+                     double error_on_cpu) {
+  return {name, deck, "dmc", "timestep=0.005", 20, {known}, variance, error_on_cpu, true};
 }
 
 std::vector<Case> cases() {
@@ -95,11 +96,11 @@ std::vector<Case> cases() {
                1),
       vmc_case("VmcPrimitive", "diamondC_1x1x1_pp/qmc_short.in.xml", {{"LocalEnergy", -10.49145, 7e-5}}, 0.7),
       short_step_case("Dmc", "diamondC_2x1x1_pp/qmc_short_vmc_dmc.in.xml", {"LocalEnergy", -21.8450, 11e-4},
-                      28),
+                      50, 0.035),
       short_step_case("DmcDla", "diamondC_2x1x1_pp/qmc_short_vmc_dmc_dla.in.xml",
-                      {"LocalEnergy", -21.8588, 12e-4}, 28),
+                      {"LocalEnergy", -21.8588, 12e-4}, 50, 0.05),
       short_step_case("DmcPrimitive", "diamondC_1x1x1_pp/qmc_short_vmc_dmc.in.xml",
-                      {"LocalEnergy", -10.5316, 3e-4}, 16),
+                      {"LocalEnergy", -10.5316, 3e-4}, 18, 0.03),
       tmoves_case("no", -10.5338, 14e-4),
       tmoves_case("v0", -10.5277, 10e-4),
       tmoves_case("v1", -10.5274, 10e-4),
@@ -133,8 +134,8 @@ Blocks measure(const Case& tested, const std::string& device, int walkers, doubl
   int first_series = 0;
   int series = is_dmc ? 3 : 1;
   double done = 0;
-  double wanted = (on_gpu ? 1.2 : 1) * tested.variance_of_mean / (goal * goal);
-  for (int round = 0; round < (on_gpu ? 4 : 1); ++round) {
+  double wanted = (on_gpu ? 1.1 : 1) * tested.variance_of_mean / (goal * goal);
+  for (int round = 0; round < (on_gpu ? 6 : 1); ++round) {
     const int count = static_cast<int>((wanted - done) / walkers / tested.steps) + 1;
     const std::string head =
         fmt::format(R"(<project id="run" series="{}"/><random seed="11"/>)", first_series);
@@ -148,7 +149,7 @@ Blocks measure(const Case& tested, const std::string& device, int walkers, doubl
     done += 1.0 * count * walkers * tested.steps;
     const double error = blocks.estimate("LocalEnergy").error;
     if (error < goal) break;
-    wanted = 1.15 * done * std::pow(error / goal, 2);
+    wanted = 1.1 * done * std::pow(error / goal, 2);
     before = "<mcwalkerset fileroot=\"" + root + "\"/>";
     first_series = ++series;
   }

@@ -233,6 +233,8 @@ TEST(Restart, ContXmlGoesOnAsTheNextSectionWould) {
   const auto count = walkers.read_scalar<std::int64_t>("/state_0/number_of_walkers");
   EXPECT_EQ(walkers.shape("/state_0/walkers"), (Shape{count, 8, 3}));
   EXPECT_EQ(walkers.read<std::int64_t>("/state_0/walker_partition").at(2), count);
+  EXPECT_EQ(continued.dataset("run.s000.random.h5", "/state_0/nprocs_nthreads_statesize"),
+            std::vector<double>(3));
   continued.run("run.s000.cont.xml --resume");
   EXPECT_TRUE(same_rows(continued.table("run.s001.dmc.dat"), looped.table("run.s001.dmc.dat"), 1e-8));
 }
