@@ -17,7 +17,7 @@ WalkerSet read_walker_file(const std::string& path, int electrons);
 
 void write_walker_file(const std::string& path, const WalkerSet& walkers, std::int64_t block);
 
-/// QMCPACK reads no config.h5 without a random.h5 beside it. This one holds no streams, so it starts its own.
+/// A random.h5 that holds no streams.
 void write_empty_generator_file(const std::string& path);
 
 std::span<const double> coordinates_of(std::span<const Vec3d> positions);

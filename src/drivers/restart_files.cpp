@@ -57,6 +57,14 @@ Checkpoint fresh_start(const Calculation& calculation) {
   return start;
 }
 
+/// QMCPACK opens these beside a config.h5. Finding them empty, it starts its own generators and branching.
+void write_companions(const Deck& deck, const std::string& root) {
+  if (std::filesystem::exists(root + ".random.h5")) return;
+  if (deck.project.driver != ProjectInput::Driver::batched)
+    write_file(root + ".qmc.xml", "<?xml version=\"1.0\"?>\n");
+  write_empty_generator_file(root + ".random.h5");
+}
+
 }  // namespace
 
 Checkpoint find_start(const Job& job, const Calculation& calculation) {
@@ -79,7 +87,7 @@ void write_restart_files(const Calculation& calculation, const Checkpoint& check
   const std::string root = calculation.root_of(section);
   write_walker_file(root + ".config.h5", checkpoint.walkers,
                     progress.begun ? progress.block : deck.sections[section].blocks);
-  if (!std::filesystem::exists(root + ".random.h5")) write_empty_generator_file(root + ".random.h5");
+  write_companions(deck, root);
   if (with_continuation) {
     const auto ranks = static_cast<int>(checkpoint.walkers.counts.size());
     write_file(root + ".cont.xml", continuation_text(deck, deck.project.series + section + 1, root, ranks));

@@ -235,6 +235,7 @@ TEST(Restart, ContXmlGoesOnAsTheNextSectionWould) {
   EXPECT_EQ(walkers.read<std::int64_t>("/state_0/walker_partition").at(2), count);
   EXPECT_EQ(continued.dataset("run.s000.random.h5", "/state_0/nprocs_nthreads_statesize"),
             std::vector<double>(3));
+  EXPECT_TRUE(continued.has("run.s000.qmc.xml"));
   continued.run("run.s000.cont.xml --resume");
   EXPECT_TRUE(same_rows(continued.table("run.s001.dmc.dat"), looped.table("run.s001.dmc.dat"), 1e-8));
 }
