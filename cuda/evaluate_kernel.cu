@@ -62,7 +62,8 @@ __global__ void __launch_bounds__(threads, order_of(D) == 2 ? 2 : 4)
   BlochFactors<Columns<Real>> bloch;
   SPLITQMC_UNROLL
   for (int pair = 0; pair < pairs_in_thread<Real>; ++pair)
-    bloch.template set<Real>(pair, k_of_pair(table, first_pair + min(pair, pairs - 1)), stencil.fractions);
+    bloch.template set<Real, order_of(D)>(pair, k_of_pair(table, first_pair + min(pair, pairs - 1)),
+                                          stencil.fractions);
   const auto components = orbital_components<D>(spline, bloch, table.to_fractions.as<Real>());
 
   Real* to = static_cast<Real*>(call.out) + point * call.point_stride +

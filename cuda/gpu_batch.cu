@@ -48,7 +48,7 @@ class GpuExecutor {
  private:
   /// Small teams spend least on their sums, so teams grow only until together they fill the GPU.
   [[nodiscard]] int team_size(std::int64_t count, int width) const {
-    static const int threads_in_processor = getenv("TUNE_FILL") ? atoi(getenv("TUNE_FILL")) : 512;
+    constexpr int threads_in_processor = 512;
     const std::int64_t filling =
         std::int64_t{processors_} * threads_in_processor / std::max<std::int64_t>(count, 1);
     const auto wanted =

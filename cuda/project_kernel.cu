@@ -93,7 +93,7 @@ __device__ void add_pair(const TableView& table, SliceList::Item item, int first
     const auto& stencil = points.stencils[point];
     coefficients.move_to(stencil.first_row);
     BlochFactors<Pair<Real>> bloch;
-    bloch.template set<Real>(0, k, stencil.fractions);
+    bloch.template set<Real, order_of(D)>(0, k, stencil.fractions);
     const Pair<Real> orbitals =
         orbital_components<D>(einspline::contract<Pair<Real>>(stencil.weights, coefficients), bloch,
                               table.to_fractions.as<Real>())

@@ -19,8 +19,8 @@ struct SumJastrow {
     const int walker = walkers.walker_of(index);
     const int electron = walkers.electron_of(index);
     const Particles<Real> electrons = walkers.particles(walker);
-    sums[index] = jastrow_share(solo, jastrow, electrons, electron, walkers.layout.spin_of(electron),
-                                electrons[electron], vicinities.of_walker(walker));
+    sums[index] = jastrow_share<2>(solo, jastrow, electrons, electron, walkers.layout.spin_of(electron),
+                                   electrons[electron], vicinities.of_walker(walker));
   }
 };
 

@@ -1,8 +1,5 @@
 #include "batch/layout.hpp"
 
-#include <cstdlib>
-#include <sstream>
-
 namespace splitqmc {
 
 Layout::Layout(const Model& model)
@@ -14,25 +11,16 @@ Layout::Layout(const Model& model)
   row_reals = static_cast<int>(round_up(row_reals, 16 / real_bytes));
 }
 
-static bool from_env(const char* name, std::vector<int>& out) {
-  const char* text = std::getenv(name);
-  if (text == nullptr) return false;
-  std::istringstream in(text);
-  for (int n = 0; in >> n;) out.push_back(n);
-  return true;
-}
-
 std::vector<int> sweep_panels(int rows, bool gpu) {
-  if (std::vector<int> v; from_env("TUNE_SWEEP", v)) return v;
   if (rows <= 32) return {32};
   if (!gpu) return {32, 8};
   return rows <= 128 ? std::vector{16} : rows <= 512 ? std::vector{64, 16} : std::vector{128, 32, 8};
 }
 
 std::vector<int> inversion_panels(int rows, bool gpu) {
-  if (std::vector<int> v; from_env("TUNE_INVERT", v)) return v;
   if (rows <= 32) return {32};
-  return gpu && rows > 512 ? std::vector{256, 64, 16} : std::vector{64, gpu ? 16 : 8};
+  if (!gpu) return {64, 8};
+  return rows <= 512 ? std::vector{64, 16} : std::vector{256, 64, 16};
 }
 
 }  // namespace splitqmc

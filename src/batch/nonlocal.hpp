@@ -137,8 +137,8 @@ struct PlacePoints {
 
     const Particles<Real> electrons = walkers.particles(walker);
     old_jastrow[i] =
-        jastrow_share(solo, jastrow, electrons, electron, walkers.layout.spin_of(electron),
-                      electrons[electron], vicinities.of_walker(walker), quadrature.ions[end - 1])
+        jastrow_share<0>(solo, jastrow, electrons, electron, walkers.layout.spin_of(electron),
+                         electrons[electron], vicinities.of_walker(walker), quadrature.ions[end - 1])
             .value;
   }
 
@@ -170,11 +170,11 @@ struct WeighPoints {
       const int index = quadrature.indices[i];
       const int electron = walkers.electron_of(index);
       const int walker = walkers.walker_of(index);
-      const Real moved =
-          jastrow_share(solo, jastrow, walkers.particles(walker), electron, walkers.layout.spin_of(electron),
-                        fractions_of<Real>(quadrature.points[point], walkers.to_fractions),
-                        vicinities.of_walker(walker), quadrature.ions[point])
-              .value;
+      const Real moved = jastrow_share<0>(solo, jastrow, walkers.particles(walker), electron,
+                                          walkers.layout.spin_of(electron),
+                                          fractions_of<Real>(quadrature.points[point], walkers.to_fractions),
+                                          vicinities.of_walker(walker), quadrature.ions[point])
+                             .value;
       term *= std::exp(old_jastrow[i] - moved);
     }
     quadrature.terms[point] = term;

@@ -82,8 +82,8 @@ struct MoveStep {
                                       const Value* orbitals) const {
     const auto dots = dot_shares<Count>(team, walkers.template row<Value>(walkers.index(walker, moved)),
                                         orbitals, walkers.layout.row_values());
-    const JastrowSum<Real> u = jastrow_share(team, jastrow, walkers.particles(walker), moved,
-                                             walkers.layout.spin_of(moved), fractions);
+    const JastrowSum<Real> u = jastrow_share<1>(team, jastrow, walkers.particles(walker), moved,
+                                                walkers.layout.spin_of(moved), fractions);
     return team.template sum<Real>(Sums<Count>{dots, u.value, u.gradient});
   }
 

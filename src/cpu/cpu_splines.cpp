@@ -1,6 +1,7 @@
 #include "cpu/cpu_splines.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "cpu/parallel_for.hpp"
@@ -25,14 +26,19 @@ class Block {  // NOLINT(*-member-init): it is large, and each use writes what i
   void compute(const TableView& table, const Slice& slice, const PointStencil& stencil, int offset,
                int pairs) {
     set_bloch_factors(table, stencil.fractions, slice.first_pair + offset, pairs);
+    stride_ = slice.row_stride;
     const Real* first =
-        static_cast<const Real*>(slice.coefficients) + stencil.first_row * slice.row_stride + 2 * offset;
-    const std::int64_t readable = slice.row_stride - 2 * offset;
+        static_cast<const Real*>(slice.coefficients) + stencil.first_row * stride_ + 2 * offset;
+    const einspline::RowSteps steps = row_steps(table.mesh);
+    for (int line = 0; line < 16; ++line) lines_[line] = first + steps.row(line / 4, line % 4, 0) * stride_;
+    const Mat3<Real> to_fractions = table.to_fractions.as<Real>();
+    const std::int64_t readable = stride_ - 2 * offset;
     int column = 0;
-    for (; column < 2 * pairs && column + wide <= readable; column += wide)
-      compute_lanes<wide>(table, stencil, first, slice.row_stride, column);
-    for (; column < 2 * pairs; column += narrow)
-      compute_lanes<narrow>(table, stencil, first, slice.row_stride, column);
+    for (; column < 2 * pairs && column + wide <= readable; column += wide) {
+      if (column % line_reals == 0 && column + 2 * line_reals < readable) prefetch(column + 2 * line_reals);
+      compute_lanes<wide>(to_fractions, stencil, column);
+    }
+    for (; column < 2 * pairs; column += narrow) compute_lanes<narrow>(to_fractions, stencil, column);
   }
 
   /// Both columns of each pair, wanted or not.
@@ -41,37 +47,42 @@ class Block {  // NOLINT(*-member-init): it is large, and each use writes what i
  private:
   static constexpr int wide = einspline::simd_bytes / sizeof(Real);
   static constexpr int narrow = 16 / sizeof(Real);
-  static constexpr int prefetch_ahead = 2 * cache_line / sizeof(Real);
+  static constexpr int line_reals = cache_line / sizeof(Real);
   using Columns = std::array<Real, 2 * block_pairs + wide>;
 
   void set_bloch_factors(const TableView& table, Vec3d fractions, int first_pair, int pairs) {
     for (int pair = 0; pair < pairs; ++pair)
-      bloch_.template set<Real>(pair, k_of_pair(table, first_pair + pair), fractions);
-    for (Columns* columns :
-         {&bloch_.cosine, &bloch_.sine, &bloch_.wavenumber[0], &bloch_.wavenumber[1], &bloch_.wavenumber[2]})
-      std::fill_n(columns->begin() + 2 * pairs, wide, Real{});
+      bloch_.template set<Real, order_of(D)>(pair, k_of_pair(table, first_pair + pair), fractions);
+    for (int pair = pairs; 2 * pair % wide != 0; ++pair) bloch_.template set<Real, order_of(D)>(pair, {}, {});
   }
 
+  /// 64 streams are more than the hardware prefetcher follows.
+  void prefetch(int column) const {
+    SPLITQMC_UNROLL
+    for (const Real* line : lines_) {
+      SPLITQMC_UNROLL
+      for (int k = 0; k < 4; ++k) __builtin_prefetch(line + column + k * stride_, 0, 2);
+    }
+  }
+
+  /// Inlined into its loop, this would keep 64 running addresses on the stack.
   template <int N>
-  void compute_lanes(const TableView& table, const PointStencil& stencil, const Real* first,
-                     std::int64_t stride, int column) {
+  [[gnu::noinline]] void compute_lanes(const Mat3<Real>& to_fractions, const PointStencil& stencil,
+                                       int column) {
     using V = Lanes<Real, N>;
-    const einspline::RowSteps steps = row_steps(table.mesh);
     const auto spline = einspline::contract<V>(stencil.weights, [&](int i, int j, int k) {
-      const Real* from = first + steps.row(i, j, k) * stride + column;
-      // 64 streams are more than the hardware prefetcher follows.
-      __builtin_prefetch(from + prefetch_ahead, 0, 2);
-      return load_lanes<Real, N>(from);
+      return load_lanes<Real, N>(lines_[4 * i + j] + (column + k * stride_));
     });
     const auto lanes = [&](const Columns& columns) { return load_lanes<Real, N>(columns.data() + column); };
-    const BlochFactors<V> bloch{
-        lanes(bloch_.cosine),
-        lanes(bloch_.sine),
-        {lanes(bloch_.wavenumber[0]), lanes(bloch_.wavenumber[1]), lanes(bloch_.wavenumber[2])}};
-    const auto components = orbital_components<D>(spline, bloch, table.to_fractions.as<Real>());
+    BlochFactors<V> bloch{lanes(bloch_.cosine), lanes(bloch_.sine)};
+    for (int axis = 0; axis < 3 && order_of(D) > 0; ++axis)
+      bloch.wavenumber[axis] = lanes(bloch_.wavenumber[axis]);
+    const auto components = orbital_components<D>(spline, bloch, to_fractions);
     for (int c = 0; c < components_of(D); ++c) std::memcpy(&out_[c][column], &components[c], sizeof(V));
   }
 
+  std::array<const Real*, 16> lines_;  ///< where each run of four rows starts
+  std::int64_t stride_;
   BlochFactors<Columns> bloch_;
   std::array<Columns, components_of(D)> out_;
 };
@@ -113,22 +124,27 @@ void evaluate(const TableView& table, std::span<const Slice> slices, const Evalu
   });
 }
 
-/// Each point's number in the low half, under its locality key.
-std::vector<std::uint64_t> locality_order(const TableView& table, const Projection& call) {
-  std::vector<std::uint64_t> order(call.count);
+/// A counting sort by locality key, which is coarsened to about one value for each point.
+std::vector<std::uint32_t> locality_order(const TableView& table, const Projection& call) {
+  const std::int64_t coarsening = locality_keys(table.mesh) / (call.count + 1) + 1;
+  std::vector<std::uint32_t> keys(call.count);
   parallel_for(call.count, [&](std::int64_t point) {
-    order[point] = std::uint64_t{locality_key(table, call.points[point])} << 32U | point;
+    keys[point] = locality_key(table, call.points[point]) / coarsening;
   });
-  std::sort(order.begin(), order.end());
+  std::vector<std::uint32_t> starts(locality_keys(table.mesh) / coarsening + 2);
+  for (const std::uint32_t key : keys) ++starts[key + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<std::uint32_t> order(call.count);
+  for (std::uint32_t point = 0; point < call.count; ++point) order[starts[keys[point]]++] = point;
   return order;
 }
 
 template <class Real, Derivatives D>
 void project(const TableView& table, std::span<const Slice> slices, const Rows& rows,
              const Projection& call) {
-  const std::vector<std::uint64_t> order = locality_order(table, call);
+  const std::vector<std::uint32_t> order = locality_order(table, call);
   parallel_for(call.count, [&](std::int64_t place) {
-    const auto point = static_cast<std::uint32_t>(order[place]);
+    const std::uint32_t point = order[place];
     const Real* row = row_of<Real>(rows, call.row[point]);
     double total = 0;
     for_each_block<Real, D>(table, slices, call.points[point],

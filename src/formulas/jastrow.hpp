@@ -70,16 +70,16 @@ SPLITQMC_HD TripletValue<T> triplet_polynomial(const T* gamma, int ion_order, in
 }
 
 /// `from_ion` and `ion_from_partner` lead to the electron and to the ion.
-template <class T>
+template <int Order, class T>
 SPLITQMC_HD void add_triplet(JastrowSum<T>& sum, const TripletView<T>& term, Vec3<T> from_ion, T a,
                              Vec3<T> ion_from_partner, T b) {
   const Vec3<T> from_partner = from_ion + ion_from_partner;  // shorter than 2h, so it is the nearest image
   const T c = length(from_partner);
   // Nearly every deck has these orders, and constants unroll the loops.
-  const TripletValue<T> p =
-      term.ion_order == 3 && term.electron_order == 3
-          ? triplet_polynomial(term.gamma, 3, 3, a, b, c)
-          : triplet_polynomial(term.gamma, term.ion_order, term.electron_order, a, b, c);
+  const auto* gamma = static_cast<const T*>(__builtin_assume_aligned(term.gamma, 16));  // for wide loads
+  const TripletValue<T> p = term.ion_order == 3 && term.electron_order == 3
+                                ? triplet_polynomial(gamma, 3, 3, a, b, c)
+                                : triplet_polynomial(gamma, term.ion_order, term.electron_order, a, b, c);
   const T x = a - term.range;
   const T y = b - term.range;
   const T y3 = y * y * y;
@@ -89,14 +89,15 @@ SPLITQMC_HD void add_triplet(JastrowSum<T>& sum, const TripletView<T>& term, Vec
   const T radial_a = (g * p.a + g_a * p.f) / a;
   const T radial_c = g * p.c / c;
   sum.value += g * p.f;
-  sum.gradient += radial_a * from_ion + radial_c * from_partner;
-  sum.laplacian += g * (p.aa + p.cc) + 2 * g_a * p.a + g_aa * p.f + 2 * (radial_a + radial_c) +
-                   2 * (g * p.ac + g_a * p.c) * dot(from_ion, from_partner) / (a * c);
+  if constexpr (Order >= 1) sum.gradient += radial_a * from_ion + radial_c * from_partner;
+  if constexpr (Order >= 2)
+    sum.laplacian += g * (p.aa + p.cc) + 2 * g_a * p.a + g_aa * p.f + 2 * (radial_a + radial_c) +
+                     2 * (g * p.ac + g_a * p.c) * dot(from_ion, from_partner) / (a * c);
 }
 
-/// This thread's share of the sum, with `electron` at the fractions `centre`. Being inlined, it costs only
-/// what the caller uses. `sphere` is an ion whose non-local sphere holds the centre, or -1.
-template <class Team, class T>
+/// This thread's share of the sum, with `electron` at the fractions `centre`. It has the derivatives up to
+/// `Order`. `sphere` is an ion whose non-local sphere holds the centre, or -1.
+template <int Order, class Team, class T>
 SPLITQMC_KERNEL JastrowSum<T> jastrow_share(const Team& team, const JastrowView<T>& jastrow,
                                             Particles<T> electrons, int electron, int spin, Vec3<T> centre,
                                             const Vicinities& near = {}, int sphere = -1) {
@@ -116,8 +117,8 @@ SPLITQMC_KERNEL JastrowSum<T> jastrow_share(const Team& team, const JastrowView<
       const RadialValue<T> u = term.u(r);
       const T radial = u.slope / r;
       sum.value += u.value;
-      sum.gradient += radial * d;
-      sum.laplacian += u.curvature + 2 * radial;
+      if constexpr (Order >= 1) sum.gradient += radial * d;
+      if constexpr (Order >= 2) sum.laplacian += u.curvature + 2 * radial;
     });
     if (term.with_ions) sum.one_body += sum.value - before;
   }
@@ -130,7 +131,7 @@ SPLITQMC_KERNEL JastrowSum<T> jastrow_share(const Team& team, const JastrowView<
           jastrow.basis,      term.reach,        jastrow.ions[ion], electrons,
           term.first_partner, term.last_partner, electron,          near.electrons_near(ion)};
       team.for_each_neighbour(partners,
-                              [&](int, Vec3<T> d, T b) { add_triplet(sum, term, from_ion, a, d, b); });
+                              [&](int, Vec3<T> d, T b) { add_triplet<Order>(sum, term, from_ion, a, d, b); });
     });
   }
   return sum;

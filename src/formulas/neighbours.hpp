@@ -78,7 +78,9 @@ struct Neighbours {
   }
 
   [[nodiscard]] SPLITQMC_HD bool includes(int j, T distance_sq) const {
-    return distance_sq < reach.cutoff_sq && j != skip;
+    const bool near = distance_sq < reach.cutoff_sq;
+    const bool other = j != skip;
+    return near && other;
   }
 
   /// Calls use(j, displacement, distance).

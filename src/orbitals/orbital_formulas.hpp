@@ -77,15 +77,15 @@ SPLITQMC_HD const Real* row_of(const Rows& rows, int row) {
 template <class V>
 struct BlochFactors {
   V cosine, sine;
-  std::array<V, 3> wavenumber;  ///< 2πk
+  std::array<V, 3> wavenumber;  ///< 2πk; set only for derivatives
 
-  template <class Real>
+  template <class Real, int Order>
   SPLITQMC_HD void set(int pair, Vec3d k, Vec3d fractions) {
     const Complex<Real> phase = unit_phase<Real>(dot(k, fractions));
     cosine[2 * pair] = cosine[2 * pair + 1] = phase.re;
     sine[2 * pair] = sine[2 * pair + 1] = phase.im;
     SPLITQMC_UNROLL
-    for (int axis = 0; axis < 3; ++axis)
+    for (int axis = 0; axis < 3 && Order > 0; ++axis)
       wavenumber[axis][2 * pair] = wavenumber[axis][2 * pair + 1] =
           static_cast<Real>(2 * std::numbers::pi * k[axis]);
   }
