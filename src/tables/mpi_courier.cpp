@@ -59,20 +59,42 @@ class StagingCourier final : public Courier {
         outbox_(device, Memory::pinned),
         inbox_(device, Memory::pinned) {}
 
+  /// In rounds, so that the boxes stay small: pinning memory takes longer than sending it.
   void exchange(std::span<const Outgoing> outgoing, std::span<const Incoming> incoming) override {
-    const std::vector<Outgoing> sent = moved_to(outbox_, outgoing);
-    const std::vector<Incoming> received = moved_to(inbox_, incoming);
-    for (std::size_t i = 0; i < sent.size(); ++i) {
-      // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): it is our own outbox
-      stage(outgoing[i].bytes, const_cast<std::byte*>(sent[i].bytes.data()));
+    for (std::size_t done = 0;; done += round_bytes) {
+      const std::vector<Outgoing> sent = parts_from(done, outgoing);
+      const std::vector<Incoming> received = parts_from(done, incoming);
+      if (sent.empty() && received.empty()) return;
+      exchange_whole(sent, received);
     }
-    direct_.exchange(sent, received);
-    for (std::size_t i = 0; i < received.size(); ++i) stage(received[i].bytes, incoming[i].bytes.data());
   }
 
   [[nodiscard]] std::int64_t staged_bytes() const override { return staged_; }
 
  private:
+  static constexpr std::size_t round_bytes = std::size_t{4} << 20U;  // of each message
+
+  template <class Message>
+  static std::vector<Message> parts_from(std::size_t done, std::span<const Message> messages) {
+    std::vector<Message> parts;
+    for (Message message : messages) {
+      if (message.bytes.size() <= done) continue;
+      message.bytes = message.bytes.subspan(done, std::min(round_bytes, message.bytes.size() - done));
+      parts.push_back(message);
+    }
+    return parts;
+  }
+
+  void exchange_whole(std::span<const Outgoing> outgoing, std::span<const Incoming> incoming) {
+    const std::vector<Outgoing> sent = moved_to(outbox_, outgoing);
+    const std::vector<Incoming> received = moved_to(inbox_, incoming);
+    for (std::size_t i = 0; i < sent.size(); ++i) {
+      stage(outgoing[i].bytes, const_cast<std::byte*>(sent[i].bytes.data()));  // our own outbox
+    }
+    direct_.exchange(sent, received);
+    for (std::size_t i = 0; i < received.size(); ++i) stage(received[i].bytes, incoming[i].bytes.data());
+  }
+
   /// The same messages, end to end in `box`.
   template <class Message>
   static std::vector<Message> moved_to(Buffer<std::byte>& box, std::span<const Message> messages) {
@@ -88,7 +110,7 @@ class StagingCourier final : public Courier {
   }
 
   void stage(std::span<const std::byte> from, std::byte* to) {
-    if (!from.empty()) device_.copy({from.data(), to, from.size()});
+    device_.copy({from.data(), to, from.size()});
     staged_ += std::ssize(from);
   }
 

@@ -106,6 +106,28 @@ TEST_P(Transports, CountTheBytesThatCross) {
   EXPECT_EQ(rig.set().take_traffic().to_slices, 0);
 }
 
+TEST_P(Transports, CarryLongShortAndEmptyMessagesRoundARing) {
+  const OrbitalSet set = SyntheticOrbitals{12, {4, 4, 4}}.set();
+  const Rig rig(placement(false), {&set, 1});
+  const int next = (world().rank() + 1) % world().size();
+  const int previous = (world().rank() + world().size() - 1) % world().size();
+  const auto numbers_of = [](int rank) {
+    std::vector<int> numbers(rank % 2 == 0 ? 2500000 : 7);
+    std::iota(numbers.begin(), numbers.end(), 1000 * rank);
+    return numbers;
+  };
+  const std::vector<int> expected = numbers_of(previous);
+  const Buffer<int> outbox(rig.device(), numbers_of(world().rank()));
+  const Buffer<int> inbox(rig.device(), std::vector<int>(expected.size()));
+  const auto sent = std::as_bytes(std::span(outbox.data(), outbox.capacity()));
+  const auto received = std::as_writable_bytes(std::span(inbox.data(), inbox.capacity()));
+  rig.courier().exchange(
+      std::vector<Outgoing>{{next, sent.subspan(5)}, {next, {}}, {next, sent.first(5)}},
+      std::vector<Incoming>{{previous, received.subspan(5)}, {previous, {}}, {previous, received.first(5)}});
+  rig.courier().finish();
+  EXPECT_TRUE(inbox.download(inbox.capacity()) == expected);
+}
+
 /// DMC without weights on one rank's walkers, which records all that they measure.
 class Walk {
  public:
