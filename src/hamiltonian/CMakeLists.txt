@@ -1,2 +1,2 @@
 splitqmc_library(hamiltonian SOURCES ewald.cpp mpc.cpp quadrature.cpp semilocal.cpp
-                 PUBLIC splitqmc_system PRIVATE Boost::headers)
+                 PUBLIC splitqmc_system PRIVATE splitqmc_einspline Boost::headers)

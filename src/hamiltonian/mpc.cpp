@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <boost/math/special_functions/legendre.hpp>
-#include <numbers>
 
+#include "einspline/solve.hpp"
 #include "hamiltonian/plane_waves.hpp"
 
 namespace splitqmc {
@@ -133,8 +133,7 @@ std::vector<Complex> axis_to_spline(const std::vector<Complex>& waves, int reach
   std::vector<Complex> result(rest * count);
   std::vector<Complex> factors(count);
   for (int g = -reach; g <= reach; ++g) {
-    const double angle = 2 * std::numbers::pi * g / mesh;
-    for (int j = 0; j < mesh + 3; ++j) factors[j] = std::polar(3 / (2 + std::cos(angle)), angle * (j - 1));
+    for (int j = 0; j < mesh + 3; ++j) factors[j] = einspline::plane_wave_coefficient(g, mesh, j);
     for (std::size_t i = 0; i < rest; ++i)
       for (std::size_t j = 0; j < count; ++j)
         result[i * count + j] += factors[j] * waves[(g + reach) * rest + i];
