@@ -3,10 +3,10 @@ include(GNUInstallDirs)
 
 set_target_properties(splitqmc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)  # modules' libraries stay found
 install(TARGETS splitqmc)
-install(DIRECTORY examples nexus_inputs DESTINATION ${CMAKE_INSTALL_DATADIR}/splitqmc
+# Side by side as in the source, so that the links between them hold.
+install(DIRECTORY examples manual nexus_inputs DESTINATION ${CMAKE_INSTALL_DATADIR}/splitqmc
         USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY manual DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/splitqmc)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_VERBATIM_VARIABLES ON)

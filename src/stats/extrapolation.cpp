@@ -37,8 +37,9 @@ struct Polynomial {
   }
   void add(double factor, const Polynomial& other) {
     for (std::size_t i = 0; i < coefficients.size(); ++i) coefficients[i] += factor * other.coefficients[i];
-    for (std::size_t i = 0; i < scaled_values.size(); ++i)
+    for (std::size_t i = 0; i < scaled_values.size(); ++i) {
       scaled_values[i] += factor * other.scaled_values[i];
+    }
   }
 };
 

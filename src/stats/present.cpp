@@ -85,6 +85,7 @@ Json json_of(const SeriesSummary& series) {
 
 std::string format_with_error(double mean, double error) {
   if (std::isnan(error)) return fmt::format("{:.6f} +/- ?", mean);
+  if (error == 0) return fmt::format("{:.10g} +/- 0", mean);
   const int decimals =
       std::isnormal(error) ? std::clamp(1 - static_cast<int>(std::floor(std::log10(error))), 0, 8) : 8;
   return fmt::format("{:.{}f} +/- {:.{}f}", mean, decimals, error, decimals);

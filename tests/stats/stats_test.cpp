@@ -130,7 +130,7 @@ TEST_F(Files, TheVarianceIncludesTheScatterBetweenBlocks) {
   const Analysis analysis = of({write("a.s000", -10)});
   EXPECT_THAT(analysis.warnings, IsEmpty());
   EXPECT_NEAR(find_quantity(analysis.series.at(0).quantities, "Variance")->mean, 3, 1e-12);
-  EXPECT_THAT(analysis_as_text(analysis, true), AllOf(HasSubstr("-10.00 +/- 0.20"), HasSubstr("Kinetic")));
+  EXPECT_THAT(analysis_as_text(analysis, true), AllOf(HasSubstr("-10.00 +/- 0.20"), HasSubstr(" 7 +/- 0\n")));
 }
 
 TEST_F(Files, TwistsAreAveragedWithTheirWeights) {
