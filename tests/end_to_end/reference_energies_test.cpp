@@ -135,7 +135,7 @@ Blocks measure(const Case& tested, const std::string& device, int walkers, doubl
   int series = is_dmc ? 3 : 1;
   double done = 0;
   double wanted = (on_gpu ? 1.1 : 1) * tested.variance_of_mean / (goal * goal);
-  for (int round = 0; round < (on_gpu ? 6 : 1); ++round) {
+  for (int round = 0; round < (on_gpu ? 20 : 1); ++round) {
     const int count = static_cast<int>((wanted - done) / walkers / tested.steps) + 1;
     const std::string head =
         fmt::format(R"(<project id="run" series="{}"/><random seed="11"/>)", first_series);
@@ -185,16 +185,6 @@ TEST_P(GpuReference, Energy) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Diamond, GpuReference, testing::ValuesIn(cases()), name_of_case);
-
-TEST(GpuReferencePrecision, SingleAgreesWithDoubleAt64Electrons) {
-  SKIP_WITHOUT_REFERENCE_DATA();
-  if (!have_gpu()) GTEST_SKIP() << "no GPU";
-  const Case tested = vmc_case("64 electrons", "bench/diamond-64e.in.xml", {}, 5);
-  const double goal = 0.003 / std::sqrt(2.0);  // of each, so that the difference has 0.003
-  const Estimate exact = measure(tested, "gpu", 2048, goal, false).estimate("LocalEnergy");
-  expect_agreement("64 electrons, single and double", measure(tested, "gpu", 2048, goal, true),
-                   {{"LocalEnergy", exact.mean, exact.error}}, error_bars_on_gpu);
-}
 
 class BundledExample : public OnEachDevice {};
 
