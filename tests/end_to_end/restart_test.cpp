@@ -99,7 +99,9 @@ TEST(Restart, AfterSigkillAtTwentyRandomMoments) {
 
 TEST(Restart, AfterSigterm) {
   const EndlessRun run("steps=5 checkpoint=-1");
-  RunningProgram program(run.place().command());
+  Command command = run.place().command();
+  command.wrapper = {"env", "--block-signal=TERM"};  // as some launchers leave it
+  RunningProgram program(command);
   wait_until(program, [&] { return run.blocks() >= 3; });
   program.signal(SIGTERM);
   EXPECT_TRUE(contains(program.wait().out, "Stopped by a signal"));
@@ -115,7 +117,7 @@ TEST_P(Stop, BySigusr1LosesNoBlock) {
     RunningProgram program(run.place().command("deck.xml", ranks));
     wait_until(program, [&] { return run.blocks() >= 3; });
     program.signal(SIGUSR1);
-    const Outcome stopped = program.wait();
+    const Outcome stopped = program.wait(30);
     EXPECT_EQ(stopped.status, 0);
     ASSERT_TRUE(contains(stopped.out, "Stopped by a signal"));
     EXPECT_FALSE(contains(stopped.out, "Total Execution"));
