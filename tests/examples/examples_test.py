@@ -76,13 +76,14 @@ class Subcommands(InScratchFolder):
 
 
 class BatchScripts(InScratchFolder):
-    """Under stand-ins for the schedulers: a launcher runs one rank, and the others note that they were called."""
+    """Under stand-ins for the schedulers: a launcher runs one rank, and the rest note each call."""
 
     def setUp(self) -> None:
         super().setUp()
         self.copy_example("diamond", ".", total_walkers=4, blocks=3, steps=10, warmupsteps=2)
         self.copy_example("batch", ".")
-        launcher = 'while [ "$1" != ./with-mps ] && [ "$1" != splitqmc ]; do shift; done; OMP_NUM_THREADS=1 exec "$@"'
+        launcher = 'while [ "$1" != ./with-mps ] && [ "$1" != splitqmc ]; do shift; done\n'
+        launcher += 'OMP_NUM_THREADS=1 exec "$@"'
         stand_ins = dict.fromkeys(("srun", "mpiexec", "jsrun"), launcher)
         stand_ins |= dict.fromkeys(("sbatch", "qsub", "bsub"), "echo submitted >>calls")
         stand_ins["nvidia-cuda-mps-control"] = 'echo "mps$1$(cat)" >>calls'
