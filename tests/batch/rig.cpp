@@ -60,7 +60,7 @@ void expect_same_terms(const EnergyTerms& ours, const EnergyTerms& theirs, doubl
   const double tolerance = rounding * (1 + theirs.gradient_sq);
   EXPECT_NEAR(ours.kinetic, theirs.kinetic, tolerance);
   EXPECT_NEAR(ours.nonlocal, theirs.nonlocal, tolerance);
-  EXPECT_NEAR(ours.gradient_sq, theirs.gradient_sq, 10 * tolerance);
+  EXPECT_NEAR(ours.gradient_sq, theirs.gradient_sq, tolerance * std::sqrt(1 + theirs.gradient_sq));
   EXPECT_NEAR(ours.electron_electron, theirs.electron_electron, potential);
   EXPECT_NEAR(ours.electron_ion, theirs.electron_ion, potential);
   EXPECT_NEAR(ours.short_range_local, theirs.short_range_local, potential);

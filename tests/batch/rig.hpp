@@ -70,7 +70,7 @@ std::vector<Measurement> measured(WalkerBatch& batch, SweepKey key, const TMoveR
 double largest_distance(std::span<const Vec3d> a, std::span<const Vec3d> b);
 
 /// The terms that hold Ψ may differ by `rounding` × Σ |∇ ln Ψ|², which grows near a node as their errors do.
-/// The others may differ by `potential`.
+/// That sum's own error grows as its power 3/2. The other terms may differ by `potential`.
 void expect_same_terms(const EnergyTerms& ours, const EnergyTerms& theirs, double rounding, double potential);
 
 }  // namespace splitqmc::test
