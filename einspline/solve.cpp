@@ -12,7 +12,7 @@ constexpr double pole = std::numbers::sqrt3 - 2;
 
 /// y_j = x_j + pole y_{j-1}, in place, where y_{j-n} = sign y_j.
 template <class Iterator>
-void run_round(Iterator x, std::int64_t n, double sign) {
+void run_round(const Iterator& x, std::int64_t n, double sign) {
   double last = 0;
   for (std::int64_t j = 0; j < n; ++j) last = x[j] + pole * last;
   double previous = sign * last / (1 - sign * std::pow(pole, static_cast<double>(n)));

@@ -46,6 +46,7 @@ int run(const Settings& settings) {
   catch_usr1();
   std::signal(SIGXFSZ, SIG_IGN);  // so that a file-size limit is reported like a full disk
   const MpiSession session;
+  catch_usr1();  // again: MPI can load OpenCL through hwloc, and with it LLVM, which takes this signal
   report_crashes();
   return run_job(Communicator::world(), settings.inputs, options_of(settings), since_launch);
 }

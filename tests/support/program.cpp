@@ -26,6 +26,8 @@ std::vector<std::string> command_line(const Command& command) {
   };
   // One node needs no search for a network, which is most of the start-up.
   if (command.ranks > 1) append({"OMPI_MCA_pml=ob1", "OMPI_MCA_btl=self,vader"});
+  // An OpenCL driver that hwloc loads can take SIGUSR1 from mpirun.
+  if (command.ranks > 1) append({"HWLOC_COMPONENTS=-opencl"});
   append(command.environment);
   if (command.ranks > 1) append({"mpirun", "-n", std::to_string(command.ranks)});
   append(command.wrapper);
