@@ -31,9 +31,9 @@ struct GpuSolo {
 
   /// For long visits: each thread searches until it has one, so that the warp makes them together.
   template <class T, class Visit>
-  __device__ void all_visit_neighbours(const Neighbours<T>& neighbours, const Visit& visit) const {
+  __device__ void deal_neighbours(const Neighbours<T>& neighbours, const Visit& visit) const {
     for (int j = neighbours.next(neighbours.first); j < neighbours.last; j = neighbours.next(j + 1))
-      neighbours.visit(j, visit);
+      neighbours.visit(j, [&](int, Vec3<T> d, T r) { visit(*this, j, d, r); });
   }
 };
 
@@ -67,6 +67,45 @@ class WarpPart {
  private:
   int size_;
   unsigned mask_;
+};
+
+/// A whole warp, for neighbours that are few among the particles and long to visit.
+struct Warp {
+  __device__ static int rank() { return static_cast<int>(threadIdx.x) % warp_size; }
+
+  /// A bit for each neighbour among the 32 particles from `first` on.
+  template <class T>
+  __device__ static unsigned search(const Neighbours<T>& neighbours, int first) {
+    const int j = min(first + rank(), neighbours.last - 1);
+    return __ballot_sync(whole_warp,
+                         j == first + rank() && neighbours.includes(j, norm_sq(neighbours.displacement(j))));
+  }
+
+  /// Neighbours queue up, so that a visit keeps most lanes busy.
+  template <class T, class Visit>
+  __device__ static void for_each_neighbour(const Neighbours<T>& neighbours, const Visit& visit) {
+    int* waiting = queue();
+    for (int first = neighbours.first; first < neighbours.last;) {
+      int count = 0;
+      for (; first < neighbours.last && count <= capacity - warp_size; first += warp_size) {
+        const unsigned found = search(neighbours, first);
+        if ((found >> rank() & 1U) != 0)
+          waiting[count + __popc(found & ((1U << rank()) - 1))] = first + rank();
+        count += __popc(found);
+      }
+      __syncwarp();
+      for (int place = rank(); place < count; place += warp_size) neighbours.visit(waiting[place], visit);
+      __syncwarp();
+    }
+  }
+
+ private:
+  static constexpr int capacity = 2 * warp_size;
+
+  __device__ static int* queue() {
+    __shared__ std::array<std::array<int, capacity>, largest_team / warp_size> of_warp;
+    return of_warp[threadIdx.x / warp_size].data();
+  }
 };
 
 /// sum() and largest() are barriers too.
@@ -126,13 +165,16 @@ struct BlockTeam {
       neighbours.visit_if_included(j, visit);
   }
 
+  /// Every warp searches, and they take the neighbours in turn.
   template <class T, class Visit>
-  __device__ static void all_visit_neighbours(const Neighbours<T>& neighbours, const Visit& visit) {
+  __device__ static void deal_neighbours(const Neighbours<T>& neighbours, const Visit& visit) {
+    int turn = rank() / warp_size;
     for (int first = neighbours.first; first < neighbours.last; first += warp_size) {
-      const int j = first + rank() % warp_size;
-      const bool inside = j < neighbours.last && neighbours.includes(j, norm_sq(neighbours.displacement(j)));
-      for (unsigned found = __ballot_sync(whole_warp, inside); found != 0; found &= found - 1)
-        neighbours.visit(first + __ffs(static_cast<int>(found)) - 1, visit);
+      for (unsigned found = Warp::search(neighbours, first); found != 0; found &= found - 1) {
+        if ((turn++ & (size() / warp_size - 1)) != 0) continue;
+        neighbours.visit(first + __ffs(static_cast<int>(found)) - 1,
+                         [&](int j, Vec3<T> d, T r) { visit(Warp{}, j, d, r); });
+      }
     }
   }
 

@@ -36,8 +36,7 @@ BatchMemory batch_memory(const Model& model) {
   const std::size_t per_electron =
       per_point + sizeof(Noise) + sizeof(EnergyTerms) + sizeof(JastrowSum<double>) + sizeof(Jump) +
       sizeof(Vec3d) + 4 * sizeof(int) + first_powers(model.hamiltonian.ewald)[3] * sizeof(Complex<double>);
-  const Vicinities vicinities{nullptr, static_cast<int>(model.ions.size()),
-                              Candidates::words_for(layout.electrons)};
+  const Vicinities vicinities = plan_vicinities(model).shape;
   const double scratch = static_cast<double>(layout.electrons * per_electron + (2 * delay + 4) * row_bytes) +
                          points * per_point +
                          static_cast<double>(vicinities.walker_words()) * sizeof(std::uint32_t);

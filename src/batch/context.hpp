@@ -3,7 +3,7 @@
 // - for_each_team(count, width, work): work(team, i) on one team each, sized for loops of about `width`.
 // - for_each_crowd(count, apart, work): work(range) on the host, for all walkers, or a few if `apart`.
 // A team has rank(), size(), sync(), sum<T>(), largest(), for_each_row(), and two ways to visit Neighbours:
-// for_each_neighbour() shares them among its threads, and all_visit_neighbours() gives each to every thread.
+// for_each_neighbour() shares them among its threads, and deal_neighbours() among parts that are teams too.
 #pragma once
 
 #include <span>

@@ -35,9 +35,9 @@ struct Spheres {
     const Vec3d centre = fractions_of<double>(position, to_fractions);
     for (int s = 0; s < species_count; ++s) {
       const SphereView& sphere = species[s];
-      solo.all_visit_neighbours(
+      solo.deal_neighbours(
           Neighbours<double>{basis, sphere.reach, centre, ions, sphere.ions.first, sphere.ions.last},
-          [&](int ion, Vec3d d, double r) { visit(s, ion, d, r); });
+          [&](const Solo&, int ion, Vec3d d, double r) { visit(s, ion, d, r); });
     }
   }
 };

@@ -72,16 +72,22 @@ CoulombView make_coulomb_view(Constants& constants, const Model& model) {
   return view;
 }
 
-double vicinity_radius(const Model& model) {
+VicinityPlan plan_vicinities(const Model& model) {
   double sphere = 0;
-  double reach = 0;
+  double range = 0;
   for (const SemilocalPotential& potential : model.hamiltonian.potentials)
     sphere = std::max(sphere, potential.radius);
+  for (const TripletTerm& term : model.jastrow.triplets) range = std::max(range, term.range);
+  double reach = range;
   for (const PairTerm& term : model.jastrow.pairs) reach = std::max(reach, term.u.cutoff);
-  for (const TripletTerm& term : model.jastrow.triplets) reach = std::max(reach, term.range);
-  const double radius = 1.001 * (sphere + reach);  // with room for rounding
-  const double share = 4 * std::numbers::pi / 3 * std::pow(radius, 3) / model.cell.volume;
-  return reach > 0 && share < 0.5 ? radius : 0;
+  constexpr double rounding = 1.001;
+  const double near = rounding * (sphere + reach);
+  const double share = 4 * std::numbers::pi / 3 * std::pow(near, 3) / model.cell.volume;
+  return {near,
+          rounding * range,
+          {.ions = static_cast<int>(model.ions.size()),
+           .electron_words = Candidates::words_for(model.electron_count()),
+           .has_near = sphere > 0 && reach > 0 && share<0.5, .has_partners = range> 0}};
 }
 
 Spheres make_spheres(Constants& constants, const Model& model) {

@@ -37,8 +37,9 @@ struct DrawNoise {
   }
 };
 
-/// Decides the move of one electron, and then proposes that of the next.
-template <class Value>
+/// Decides the move of one electron, and then proposes that of the next. The code of three-body terms takes registers even
+/// if it never runs, so there is a kernel without `Triplets`.
+template <class Value, bool Triplets>
 struct MoveStep {
   using Real = RealOf<Value>;
 
@@ -82,7 +83,7 @@ struct MoveStep {
                                       const Value* orbitals) const {
     const auto dots = dot_shares<Count>(team, walkers.template row<Value>(walkers.index(walker, moved)),
                                         orbitals, walkers.layout.row_values());
-    const JastrowSum<Real> u = jastrow_share<1>(team, jastrow, walkers.particles(walker), moved,
+    const JastrowSum<Real> u = jastrow_share<1, Triplets>(team, jastrow, walkers.particles(walker), moved,
                                                 walkers.layout.spin_of(moved), fractions);
     return team.template sum<Real>(Sums<Count>{dots, u.value, u.gradient});
   }
@@ -165,6 +166,12 @@ class Sweep {
       : context_(context), probe_(probe), jastrow_(jastrow) {}
 
   void run(const MoveRule& rule, SweepKey key) {
+if (jastrow_.has_triplets()) run_with<MoveStep<Value, true>>(rule, key); else run_with<MoveStep<Value, false>>(rule, key);
+}
+
+private:
+template <class Step>
+void run_with(const MoveRule& rule, SweepKey key) {
     const int count = context_.store.size();
     const Walkers<Real> walkers = context_.store.template view<Real>();
     Noise* noise = noise_.room_for(context_.electron_count());
@@ -175,7 +182,7 @@ class Sweep {
     const std::int64_t delay = layout_.largest_determinant() > panels_.back() ? panels_.front() : 0;
     const std::int64_t accepted_size = delay * layout_.row_values();
     const std::int64_t overlaps_size = delay * layout_.largest_determinant();
-    const MoveStep<Value> step{
+    const Step step{
         walkers,
         jastrow_,
         probe_.room_for(count, Derivatives::gradient),
@@ -196,8 +203,8 @@ class Sweep {
     }
   }
 
- private:
-  void move(OrbitalTable& table, MoveStep<Value> step, Range crowd, Range electrons) {
+ template <class Step>
+void move(OrbitalTable& table, Step step, Range crowd, Range electrons) {
     const auto accepted_row = [&](int electron) { return (electron - electrons.first) % panels_.front(); };
     step.first_walker = crowd.first;
     const auto move_panel = [&](Range panel) {
@@ -217,7 +224,8 @@ class Sweep {
     });
   }
 
-  void catch_up(const MoveStep<Value>& step, Range crowd, Range panel, Range enclosing, int accepted_row) {
+  template <class Step>
+void catch_up(const Step& step, Range crowd, Range panel, Range enclosing, int accepted_row) {
     if (crowd.size() == 0) return;
     context_.timer.begin("delayed updates");
     const int length = layout_.row_values();

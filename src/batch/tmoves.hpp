@@ -65,9 +65,7 @@ struct StartJump {
           [&](int, int ion, Vec3d, double) { touched_ions[walker * spheres.ions.stride + ion] = 1; });
     points[i] = jumps[index].target;
     walkers.place(walker, walkers.electron_of(index), points[i]);
-    for (int ion = 0; ion < vicinities.ions && vicinities.words != nullptr;
-         ++ion)  // a spare candidate is harmless
-      vicinities.of_walker(walker).electrons_near(ion).add(walkers.electron_of(index));
+    vicinities.of_walker(walker).release(walkers.electron_of(index));
   }
 };
 

@@ -39,8 +39,8 @@ struct CpuTeam {
   }
 
   template <class T, class Visit>
-  SPLITQMC_KERNEL void all_visit_neighbours(const Neighbours<T>& neighbours, const Visit& visit) const {
-    for_each_neighbour(neighbours, visit);
+  SPLITQMC_KERNEL void deal_neighbours(const Neighbours<T>& neighbours, const Visit& visit) const {
+    for_each_neighbour(neighbours, [&](int j, Vec3<T> d, T r) { visit(*this, j, d, r); });
   }
 };
 

@@ -36,24 +36,44 @@ struct Candidates {
   }
 };
 
-/// For each ion, the particles within the Jastrow factor's reach of any point in its non-local sphere.
+/// The particles around each ion. Those *near* it are within the Jastrow factor's reach of its non-local
+/// sphere, and its *partners* are the electrons within the range of a three-body term.
 struct Vicinities {
-  std::uint32_t* words = nullptr;  ///< [walker][words of electrons, then of ions][ion]; null in a small cell
+  std::uint32_t* words = nullptr;  ///< [walker][electrons near, ions near, partners][word][ion]
   int ions = 0;
   int electron_words = 0;
+  bool has_near = false;
+  bool has_partners = false;
 
   [[nodiscard]] SPLITQMC_HD std::int64_t walker_words() const {
-    return std::int64_t{electron_words + Candidates::words_for(ions)} * ions;
+    return std::int64_t{near_words() + (has_partners ? electron_words : 0)} * ions;
   }
   [[nodiscard]] SPLITQMC_HD Vicinities of_walker(std::int64_t walker) const {
-    return {words != nullptr ? words + walker * walker_words() : nullptr, ions, electron_words};
+    return {words + walker * walker_words(), ions, electron_words, has_near, has_partners};
   }
-  [[nodiscard]] SPLITQMC_HD Candidates electrons_near(int ion) const { return near(ion, 0); }
-  [[nodiscard]] SPLITQMC_HD Candidates ions_near(int ion) const { return near(ion, electron_words); }
+  /// An `ion` of -1 leaves every particle a candidate.
+  [[nodiscard]] SPLITQMC_HD Candidates electrons_near(int ion) const { return list(has_near, 0, ion); }
+  [[nodiscard]] SPLITQMC_HD Candidates ions_near(int ion) const {
+    return list(has_near, electron_words, ion);
+  }
+  [[nodiscard]] SPLITQMC_HD Candidates partners(int ion) const {
+    return list(has_partners, near_words(), ion);
+  }
+
+  /// Makes an electron that has moved a candidate everywhere, which is cheaper than finding where it belongs.
+  SPLITQMC_HD void release(int electron) const {
+    for (int ion = 0; ion < ions; ++ion) {
+      if (has_near) electrons_near(ion).add(electron);
+      if (has_partners) partners(ion).add(electron);
+    }
+  }
 
  private:
-  [[nodiscard]] SPLITQMC_HD Candidates near(int ion, std::int64_t first_word) const {
-    return {words != nullptr && ion >= 0 ? words + first_word * ions + ion : nullptr, ions};
+  [[nodiscard]] SPLITQMC_HD int near_words() const {
+    return has_near ? electron_words + Candidates::words_for(ions) : 0;
+  }
+  [[nodiscard]] SPLITQMC_HD Candidates list(bool kept, std::int64_t first_word, int ion) const {
+    return {kept && ion >= 0 ? words + first_word * ions + ion : nullptr, ions};
   }
 };
 
