@@ -93,7 +93,7 @@ SectionPlan begin_section(RunState& run, const WalkerSet& walkers) {
   } else if (context.inherited_walkers > 0) {
     run.population.place(ranks.is_root() ? resampled(walkers, plan.walkers) : WalkerSet());
   } else {
-    const SweepKey key = sweep_key(calculation.model, plan, progress);
+    const SweepKey key = sweep_key(calculation.model, run.job.ensemble_index, plan, progress);
     run.population.create(plan.walkers, [&](WalkerId walker) {
       return starting_positions(calculation.model, calculation.deck, key, walker);
     });

@@ -48,8 +48,8 @@ SectionRun::SectionRun(RunState& run, SectionPlan plan)
       plan_(std::move(plan)),
       files_(section_layout(run.calculation.root_of(progress_.section), run.calculation.deck,
                             run.calculation.model, plan_)),
-      walk_({job_.ranks, run.calculation.model, run.engine, run.population, plan_, progress_, clock_,
-             job_.options.timers}),
+      walk_({job_.ranks, run.calculation.model, job_.ensemble_index, run.engine, run.population, plan_,
+             progress_, clock_, job_.options.timers}),
       meter_(job_.log, job_.terminal, progress_.block, plan_.input.blocks) {}
 
 Ending SectionRun::run(std::vector<double> block_rows) {

@@ -28,9 +28,14 @@ const Column* faulty_column(const Hamiltonian& hamiltonian, const EnergyTerms& t
 
 }  // namespace
 
-SweepKey sweep_key(const Model& model, const SectionPlan& plan, const RunProgress& progress) {
-  return {progress.seed, static_cast<std::uint16_t>(model.twist), static_cast<std::uint16_t>(plan.series),
-          progress.sweep};
+SweepKey sweep_key(const Model& model, std::optional<int> ensemble_index, const SectionPlan& plan,
+                   const RunProgress& progress) {
+  // Listed decks may share a seed and a twist number. The stride is odd, so no two places give one seed, and
+  // large, so that they miss the seeds that people choose.
+  constexpr std::uint32_t stride = 0x85ebca6b;
+  const auto displacement = static_cast<std::uint32_t>(ensemble_index.value_or(model.twist) - model.twist);
+  return {progress.seed + stride * displacement, static_cast<std::uint16_t>(model.twist),
+          static_cast<std::uint16_t>(plan.series), progress.sweep};
 }
 
 std::string Walk::where() const {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -30,7 +31,8 @@ struct Step {
 };
 
 /// That of the latest sweep. Sweeps count from 1 in each section; 0 places and first measures the walkers.
-SweepKey sweep_key(const Model& model, const SectionPlan& plan, const RunProgress& progress);
+SweepKey sweep_key(const Model& model, std::optional<int> ensemble_index, const SectionPlan& plan,
+                   const RunProgress& progress);
 
 /// One section's walk. All calls are collective.
 class Walk {
@@ -38,6 +40,7 @@ class Walk {
   struct Parts {
     const Communicator& ranks;
     const Model& model;
+    std::optional<int> ensemble_index;
     Engine& engine;
     Population& population;
     const SectionPlan& plan;
@@ -65,7 +68,9 @@ class Walk {
     StopRequest stop = StopRequest::none;
   };
 
-  [[nodiscard]] SweepKey key() const { return sweep_key(at_.model, at_.plan, at_.progress); }
+  [[nodiscard]] SweepKey key() const {
+    return sweep_key(at_.model, at_.ensemble_index, at_.plan, at_.progress);
+  }
   void sweep(const MoveRule& rule);
   template <class Reweight>
   RankSums take_sums(std::span<const Measurement> measurements, Reweight reweight);

@@ -129,6 +129,14 @@ TEST(Twists, GiveTheSameRowsInTurnAndOnUnevenGroups) {
   }
 }
 
+TEST(Twists, OfOneNumberAndOneSeedWalkApart) {
+  const Workplace place(small_deck(qmc("vmc", "total_walkers=2")));
+  place.write("second.xml", place.text("deck.xml"));
+  place.run("deck.xml second.xml");
+  EXPECT_NE(place.table("run.g000.s000.scalar.dat").column("LocalEnergy")[0],
+            place.table("run.g001.s000.scalar.dat").column("LocalEnergy")[0]);
+}
+
 TEST(ProjectId, StaysTextInJsonAndXml) {
   const std::string id = R"(a "b" <c> & d\é)";
   const std::string section = qmc("vmc", "total_walkers=2");
