@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "input/legacy.hpp"
 #include "output/progress_meter.hpp"
 
 namespace splitqmc {
@@ -22,14 +23,6 @@ std::int64_t rounded_up(double count) {
 }
 
 bool is_vmc(const SectionInput& section) { return section.method == SectionInput::Method::vmc; }
-
-/// Without a driver_version, a deck is as old as its way of counting walkers.
-bool is_legacy(const Deck& deck, const SectionInput& section) {
-  if (section.driver != ProjectInput::Driver::unspecified)
-    return section.driver == ProjectInput::Driver::legacy;
-  return std::none_of(deck.sections.begin(), deck.sections.end(),
-                      [](const SectionInput& any) { return any.total_walkers || any.walkers_per_rank; });
-}
 
 double samples_of(const SectionInput& section, const PlanContext& context) {
   return std::max(
@@ -83,6 +76,7 @@ void plan_vmc(SectionPlan& plan, const PlanContext& context) {
 void map_legacy_dmc(SectionPlan& plan, std::span<const SectionInput> earlier, const PlanContext& context) {
   const SectionInput& input = plan.input;
   const bool follows_vmc = !earlier.empty() && is_vmc(earlier.back());
+  if (plan.target_walkers == 0) plan.target_walkers = rounded_up(samples_of(input, context));
   if (plan.target_walkers == 0 && follows_vmc)
     plan.target_walkers = rounded_up(samples_of(earlier.back(), context));
   const bool follows_dmc = !earlier.empty() && !follows_vmc;

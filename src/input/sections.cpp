@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "input/deck_parts.hpp"
+#include "input/legacy.hpp"
 
 namespace splitqmc {
 namespace {
@@ -66,23 +67,42 @@ SectionInput read_section(const Node& node, const std::vector<DensityInput>& den
   return section;
 }
 
+/// In the legacy drivers these stay in force until a section, of either method, sets them again.
+void inherit_branching(const std::vector<const Node*>& nodes, Deck& deck) {
+  for (std::size_t i = 1; i < nodes.size(); ++i) {
+    SectionInput& section = deck.sections[i];
+    if (!is_legacy(deck, section)) continue;
+    const SectionInput& before = deck.sections[i - 1];
+    section.cutoff_scheme = before.cutoff_scheme;
+    section.feedback = before.feedback;
+    section.sigma_bound = before.sigma_bound;
+    section.energy_update_interval = before.energy_update_interval;
+    read_branching(*nodes[i], section);
+  }
+}
+
 }  // namespace
 
 void read_sections(const Node& simulation, const std::vector<DensityInput>& densities, Deck& deck,
                    Diagnostics& diagnostics) {
+  std::vector<const Node*> nodes;  // of each of the deck's sections
   for (const Node& node : simulation.children) {
     if (!node.is("section") && !node.is("loop")) continue;
+    const std::vector<const Node*> members = node.is("loop") ? node.all("section") : std::vector{&node};
     std::vector<SectionInput> body;
-    for (const Node* section : node.is("loop") ? node.all("section") : std::vector{&node})
-      body.push_back(read_section(*section, densities, deck, diagnostics));
+    body.reserve(members.size());
+    for (const Node* section : members) body.push_back(read_section(*section, densities, deck, diagnostics));
     const int repeats = node.is("loop") && !body.empty() ? node.get<int>("max").value_or(1) : 1;
     if (deck.project.series + deck.sections.size() + repeats * body.size() > limits::series)
       return diagnostics.error(
           node.place(),
           fmt::format("the series numbers pass the limit of {}. Use fewer sections.", limits::series));
-    for (int repeat = 0; repeat < repeats; ++repeat)
+    for (int repeat = 0; repeat < repeats; ++repeat) {
       deck.sections.insert(deck.sections.end(), body.begin(), body.end());
+      nodes.insert(nodes.end(), members.begin(), members.end());
+    }
   }
+  inherit_branching(nodes, deck);
   if (deck.sections.empty() && simulation.sound)
     diagnostics.error(simulation.place(), "the deck has no <qmc> section to run. Add one.");
 }

@@ -118,6 +118,16 @@ TEST(SectionPlan, LegacySamplesSetTheStepsAndBecomeThePopulation) {
   EXPECT_EQ(plans[1].opening_moves.timestep, 0.3);
 }
 
+TEST(SectionPlan, SamplesOfALegacyDmcSectionStandInForItsTarget) {
+  const auto plans = plans_of({{.method = vmc, .walkers = 4, .samples = 100},
+                               {.method = dmc, .samples = 60},
+                               {.method = dmc, .target_walkers = 30, .samples = 60}},
+                              {});
+  EXPECT_EQ(plans[1].walkers, 60);
+  EXPECT_EQ(plans[1].target_walkers, 60);
+  EXPECT_EQ(plans[2].target_walkers, 30);
+}
+
 TEST(SectionPlan, LegacyWalkersAreAtLeastOneForEachThreadOnTheCpu) {
   const auto walkers = [](std::int64_t asked, bool on_cpu) {
     return plans_of({{.walkers = asked}}, {.ranks = 2, .threads = 8, .on_cpu = on_cpu})[0].walkers;

@@ -59,6 +59,23 @@ section 0 2 -1 -
 )" + density + dmc + dmc);
 }
 
+TEST_F(DeckValues, OnlyLegacySectionsInheritBranchingParameters) {
+  const std::string deck = replaced(sample(), "</simulation>",
+                                    R"(<qmc method="dmc"><parameter name="feedback">1</parameter></qmc>
+                                       <qmc method="dmc"/></simulation>)");
+  EXPECT_EQ(read(deck).deck.sections.at(4).sigma_bound, 10);
+  const SectionInput last = read(replaced(deck, ">batched<", ">legacy<")).deck.sections.at(4);
+  EXPECT_EQ(last.cutoff_scheme, SectionInput::CutoffScheme::zsgma);
+  EXPECT_EQ(last.sigma_bound, 9);
+  EXPECT_EQ(last.energy_update_interval, 13);
+  EXPECT_EQ(last.feedback, 1);
+  EXPECT_EQ(last.nonlocal_moves, SectionInput::NonlocalMoves::none);
+  EXPECT_EQ(read(replaced(replaced(deck, ">batched<", ">legacy<"), R"("feedback">1<)", R"("blocks">1<)"))
+                .deck.sections.at(4)
+                .feedback,
+            0.7);
+}
+
 TEST_F(DeckValues, OldSpellingsIncludesAndDefaults) {
   const std::string density = "  density SpinDensity true 7,4,2 [ 2,0,0 0,2,0 0,0,2 ] 2,1,0\n";
   EXPECT_EQ(clean_summary(sample("old_spelling.xml")), R"(project deck 0 0 360000 - run.config.h5
