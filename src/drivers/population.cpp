@@ -167,13 +167,21 @@ std::int64_t Population::branch(std::span<const int> children, std::span<const s
   records_.resize(slots_in_use);
   std::vector<WalkerRecord> leaving(plan.leaving.size());
   for (std::size_t i = 0; i < leaving.size(); ++i) leaving[i] = records_[plan.leaving[i]];
-  const auto packed = leaving.empty() ? std::span<const std::byte>() : batch_->pack(plan.leaving);
+  const std::vector<Transfer> transfers = plan_transfers(before, after);
+  std::span<const std::byte> packed;
+  std::span<std::byte> inbox;
+  // Either buffer may have to grow. All ranks know the transfers, so they meet only if there are some.
+  if (!transfers.empty()) {
+    ranks_.together([&] {
+      if (!plan.leaving.empty()) packed = batch_->pack(plan.leaving);
+      if (!plan.arriving.empty()) inbox = batch_->inbox(static_cast<int>(plan.arriving.size()));
+    });
+  }
   if (!plan.copies.empty()) batch_->copy(plan.copies);
   for (const SlotCopy& copy : plan.copies) records_[copy.to] = records_[copy.from];
-  const std::vector<Transfer> transfers = plan_transfers(before, after);
   if (!plan.leaving.empty() || !plan.arriving.empty()) {
     clock.end(Phase::branching);
-    travel(transfers, plan, packed, leaving);
+    travel(transfers, plan, packed, inbox, leaving);
     clock.end(Phase::balancing);
   }
   batch_->resize(static_cast<int>(plan.slots.size()));
@@ -188,14 +196,13 @@ std::int64_t Population::branch(std::span<const int> children, std::span<const s
 }
 
 void Population::travel(const std::vector<Transfer>& transfers, const SlotPlan& plan,
-                        std::span<const std::byte> packed, std::span<const WalkerRecord> leaving) {
+                        std::span<const std::byte> packed, std::span<std::byte> inbox,
+                        std::span<const WalkerRecord> leaving) {
   std::vector<WalkerRecord> arriving(plan.arriving.size());
   exchange_on_host(ranks_, messages_of(transfers, ranks_.rank(), sizeof(WalkerRecord), std::as_bytes(leaving),
                                        std::as_writable_bytes(std::span(arriving))));
   for (std::size_t i = 0; i < arriving.size(); ++i) records_[plan.arriving[i]] = arriving[i];
 
-  const auto inbox =
-      arriving.empty() ? std::span<std::byte>() : batch_->inbox(static_cast<int>(arriving.size()));
   const Messages walkers =
       messages_of(transfers, ranks_.rank(), batch_->packed_walker_bytes(), packed, inbox);
   engine_->courier().exchange(walkers.outgoing, walkers.incoming);

@@ -49,7 +49,7 @@ class Population {
   void load(const WalkerSet& mine);
   void assign_identities();
   void travel(const std::vector<Transfer>& transfers, const SlotPlan& plan, std::span<const std::byte> packed,
-              std::span<const WalkerRecord> leaving);
+              std::span<std::byte> inbox, std::span<const WalkerRecord> leaving);
 
   Communicator ranks_;
   Engine* engine_;

@@ -224,15 +224,16 @@ std::int64_t Walk::branch(const RankSums& all) {
         fmt::format("{}: the population has died out; its last {} walkers weighed {:.3g} in all. Use more "
                     "walkers, a smaller time step or a longer warm-up.",
                     where(), all.tally.walkers, all.tally.weight)));
+  std::int64_t moved = 0;
   try {
     at_.population.make_room(all.children);
+    moved = at_.population.branch(children_, born_, at_.clock);
   } catch (const OutOfMemory& error) {
     halt(OutOfMemory(
         fmt::format("{}: the population has outgrown memory (its target is {}): {}. If it is running "
                     "away, use a smaller time step or T-moves.",
                     where(), at_.plan.target_walkers, error.what())));
   }
-  const std::int64_t moved = at_.population.branch(children_, born_, at_.clock);
   if (at_.wait_for_copies) at_.engine.courier().finish();
   at_.clock.end(Phase::branching);
   return moved;
