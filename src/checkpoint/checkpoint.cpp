@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "checkpoint/digest.hpp"
 #include "checkpoint/fingerprint.hpp"
 #include "checkpoint/walker_file.hpp"
 #include "input/deck.hpp"
+#include "io/digest.hpp"
 #include "io/files.hpp"
 #include "io/hdf5.hpp"
 #include "io/text.hpp"

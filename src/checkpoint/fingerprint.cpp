@@ -4,10 +4,10 @@
 
 #include <numeric>
 
-#include "checkpoint/digest.hpp"
 #include "input/deck.hpp"
 #include "input/eshdf.hpp"
 #include "input/pseudopotential.hpp"
+#include "io/digest.hpp"
 #include "model/model.hpp"
 
 namespace splitqmc {

@@ -12,7 +12,7 @@ namespace splitqmc {
 namespace {
 
 TableOptions table_options(const Model& model, const EngineOptions& options) {
-  TableOptions tables{.lane_per_slice = lane_per_slice_asked()};
+  TableOptions tables{.hashed_names = true, .lane_per_slice = lane_per_slice_asked()};
   if (!options.saved_tables) return tables;
   for (const OrbitalSet& set : model.orbitals) {
     const TableShape& shape = set.shape;

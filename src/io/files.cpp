@@ -7,6 +7,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <random>
 #include <system_error>
 #include <utility>
 
@@ -60,6 +61,19 @@ void sync_folder_of(const std::string& path) {
   if (folder.is_open()) ::fsync(folder.id());
 }
 
+void replace_through(const std::string& temporary, const std::string& path,
+                     const std::function<void(const std::string&)>& write) {
+  try {
+    write(temporary);
+    sync_file(temporary);
+    if (std::rename(temporary.c_str(), path.c_str()) != 0) fail_to_write(path, errno);
+  } catch (...) {
+    ::unlink(temporary.c_str());
+    throw;
+  }
+  sync_folder_of(path);
+}
+
 }  // namespace
 
 std::string read_file(const std::string& path, std::int64_t max_bytes) {
@@ -92,15 +106,13 @@ void sync_file(const std::string& path) {
 void replace_file(const std::string& path, const std::function<void(const std::string& temporary)>& write) {
   const std::string temporary = path + ".tmp";
   ::unlink(temporary.c_str());  // a killed run may have left one
-  try {
-    write(temporary);
-    sync_file(temporary);
-    if (std::rename(temporary.c_str(), path.c_str()) != 0) fail_to_write(path, errno);
-  } catch (...) {
-    ::unlink(temporary.c_str());
-    throw;
-  }
-  sync_folder_of(path);
+  replace_through(temporary, path, write);
+}
+
+void replace_shared_file(const std::string& path,
+                         const std::function<void(const std::string& temporary)>& write) {
+  std::random_device random;  // process ids repeat from node to node
+  replace_through(fmt::format("{}.{:08x}{:08x}.tmp", path, random(), random()), path, write);
 }
 
 void write_file(const std::string& path, std::string_view contents) {

@@ -15,6 +15,11 @@ std::string read_file(const std::string& path, std::int64_t max_bytes);
 /// always whole, old or new. On failure the temporary file is removed and the exception passed on.
 void replace_file(const std::string& path, const std::function<void(const std::string& temporary)>& write);
 
+/// replace_file() for a path that other processes may be writing too: the last to finish wins. No later run
+/// clears away the temporary file of one that was killed.
+void replace_shared_file(const std::string& path,
+                         const std::function<void(const std::string& temporary)>& write);
+
 /// replace_file() with the given contents.
 void write_file(const std::string& path, std::string_view contents);
 

@@ -156,7 +156,7 @@ void save_table(const Communicator& ranks, Device& device, const std::string& pa
     return;
   }
   try {
-    replace_file(path, [&](const std::string& temporary) {
+    replace_shared_file(path, [&](const std::string& temporary) {
       Hdf5File file = start_file(temporary, shape, fingerprint);
       for (std::int64_t row = 0; row < shape.grid_rows(); row += chunk.capacity()) {
         collect(row);

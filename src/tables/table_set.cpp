@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
 #include <utility>
 
+#include "io/digest.hpp"
 #include "orbitals/local_table.hpp"
 #include "orbitals/slice_builder.hpp"
 #include "tables/counted_table.hpp"
@@ -20,6 +22,12 @@ namespace {
 int group_of(const Plan& plan, int rank) {
   const auto holds = [&](const Group& group) { return std::ranges::binary_search(group, rank); };
   return static_cast<int>(std::ranges::find_if(plan.groups, holds) - plan.groups.begin());
+}
+
+std::string hashed_name(std::filesystem::path file, const std::string& fingerprint) {
+  Digest digest;
+  digest.add(fingerprint);
+  return file.replace_extension(fmt::format("{:08x}{}", digest.value() >> 32U, file.extension().string()));
 }
 
 Slice slice_at(void* data, const TableShape& shape, PairRange pairs) {
@@ -64,8 +72,13 @@ class TableSet::Builder {
   [[nodiscard]] const Communicator& group() const { return group_; }
   [[nodiscard]] std::int64_t measured_bytes() const { return measured_; }
 
-  std::unique_ptr<OrbitalTable> build(const OrbitalSet& set, Share share, const std::string& file) {
+  std::unique_ptr<OrbitalTable> build(const OrbitalSet& set, Share share, std::string file, bool hashed) {
     set_ = &set;
+    if (!file.empty()) {
+      ranks_.on_root([&] { fingerprint_ = table_fingerprint(set); });
+      ranks_.broadcast(fingerprint_);
+      if (hashed) file = hashed_name(file, fingerprint_);
+    }
     look_for(file);
     const Slice on_device = place_on_device(share.device);
     const Slice on_host = plan_.transport == Transport::none ? place_common_host_part(share.host)
@@ -93,10 +106,7 @@ class TableSet::Builder {
     saved_file_.clear();
     if (file.empty()) return;
     SavedTable found = SavedTable::absent;
-    ranks_.on_root([&] {
-      fingerprint_ = table_fingerprint(*set_);
-      found = inspect_table_file(file, set_->shape, fingerprint_);
-    });
+    ranks_.on_root([&] { found = inspect_table_file(file, set_->shape, fingerprint_); });
     ranks_.broadcast(found);
     if (found == SavedTable::stale)
       log_.warn(fmt::format("{} was made from other inputs, and is replaced.", file));
@@ -104,7 +114,6 @@ class TableSet::Builder {
       log_.info(fmt::format("  Reading the table from {}", file));
       saved_file_ = file;
     }
-    ranks_.broadcast(fingerprint_);
   }
 
   /// Local. Fills some of the columns of `whole`.
@@ -289,7 +298,8 @@ TableSet::TableSet(const Communicator& ranks, const Site& site, const Plan& plan
   const std::vector<Share> shares =
       shares_of(shapes, builder.group().rank(), builder.group().size(), plan.device_budget);
   for (std::size_t i = 0; i < sets.size(); ++i) {
-    tables_.push_back(builder.build(sets[i], shares[i], options.files.empty() ? "" : options.files[i]));
+    tables_.push_back(builder.build(sets[i], shares[i], options.files.empty() ? "" : options.files[i],
+                                    options.hashed_names));
   }
   const bool whole_on_cpu = plan.back_end == BackEnd::cpu && plan.transport == Transport::none;
   report_ = {plan.table_bytes,

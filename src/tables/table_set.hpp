@@ -29,6 +29,8 @@ struct Site {
 
 struct TableOptions {
   std::vector<std::string> files;  ///< none, or for each set the file that it is read from or saved to
+  /// Puts a hash of the set's fingerprint before each file's extension, so that other inputs get other files.
+  bool hashed_names = false;
   /// Makes ipc treat every other rank's slice as if another GPU held it, to try that path on one GPU.
   bool lane_per_slice = false;
 };

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "end_to_end/workplace.hpp"
+#include "io/hdf5.hpp"
 #include "io/text.hpp"
 
 namespace splitqmc::test {
@@ -59,6 +60,26 @@ TEST_P(SplitRun, SavesItsTableForARunOnOtherRanks) {
 }
 
 INSTANTIATE_ON_EACH_DEVICE(SplitRun);
+
+TEST(SavedTables, OfListedDecksWithOneTwistNumberAndShapeAreKeptApart) {
+  const Workplace place(
+      replaced(small_deck(qmc("vmc", "total_walkers=2")), "twistnum=", R"(save_coefs="yes" twistnum=)"));
+  place.write("other.xml", replaced(place.text("deck.xml"), "diamond.h5", "other.h5"));
+  place.write("other.h5", place.text("diamond.h5"));
+  Hdf5File other = Hdf5File::update(place / "other.h5");
+  const std::string band = "/electrons/kpoint_0/spin_0/state_0/psi_g";
+  std::vector<double> coefficients = other.read<double>(band);
+  for (double& part : coefficients) part = -part;
+  other.write(band, coefficients, other.shape(band));
+  other.close();
+
+  place.run("deck.xml other.xml", 2);
+  place.run("deck.xml other.xml");
+  for (const char* log : {"deck.g000.qmc", "other.g001.qmc"}) {
+    EXPECT_TRUE(contains(place.text(log), "Saved the table to"));
+    EXPECT_TRUE(contains(place.text(log), "Reading the table from"));
+  }
+}
 
 TEST(SplitRefusal, OfATransportOrASliceCountThatCannotBeHad) {
   const Workplace place(short_deck(""));

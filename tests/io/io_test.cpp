@@ -99,6 +99,17 @@ TEST(Files, AFullDiskLeavesTheOldContentsWhole) {
   EXPECT_FALSE(std::filesystem::exists(path + ".tmp"));
 }
 
+TEST(Files, TwoWritersOfASharedFileBothSucceed) {
+  const ScratchFolder folder;
+  const std::string path = folder / "a";
+  replace_shared_file(path, [&](const std::string& slow) {
+    append_to_file(slow, "slow");
+    replace_shared_file(path, [](const std::string& quick) { append_to_file(quick, "quick"); });
+    EXPECT_EQ(read_file(path, 100), "quick");
+  });
+  EXPECT_EQ(read_file(path, 100), "slow");
+}
+
 TEST(Files, FailuresNameTheFileAndTheReason) {
   const ScratchFolder folder;
   expect_error([&] { write_file(folder / "absent/a", ""); }, "absent/a: cannot write the file: No such file");
