@@ -203,7 +203,7 @@ std::vector<std::string> checkpoint_settings(const Deck& deck, const RunProgress
   std::vector<std::string> settings;
   for (const SectionInput& section : std::span(deck.sections).first(progress.section))
     settings.push_back(fmt::format("{}blocks={}", section_settings(section), section.blocks));
-  if (progress.begun) settings.push_back(section_settings(deck.sections[progress.section]));
+  if (progress.within_section()) settings.push_back(section_settings(deck.sections[progress.section]));
   return settings;
 }
 

@@ -40,7 +40,7 @@ struct TrialEnergyState {
 struct RunProgress {
   std::uint32_t seed = 0;
   int section = 0;
-  bool begun = false;  ///< whether the section has its walkers and has warmed up; if not, the rest is unset
+  bool begun = false;  ///< whether the section's opening sweeps and first measurement are done
   std::int64_t block = 0;
   std::int64_t step = 0;
   std::uint64_t sweep = 0;
@@ -50,6 +50,9 @@ struct RunProgress {
   TrialEnergyState trial_energy;
   std::int64_t stuck_walkers = 0;
   double inverse_drift = 0;
+
+  /// Whether the walkers are this section's own, and not those that it is yet to start from.
+  [[nodiscard]] bool within_section() const { return begun || sweep > 0; }
 };
 
 }  // namespace splitqmc

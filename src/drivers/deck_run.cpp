@@ -75,9 +75,10 @@ SectionPlan begin_section(RunState& run, const WalkerSet& walkers) {
                             ranks.max(walkers.size()),
                             progress.target_walkers,
                             std::int64_t{run.engine.filling_walkers_per_rank()} * ranks.size(),
-                            run.engine.back_end() == BackEnd::cpu};
+                            run.engine.back_end() == BackEnd::cpu,
+                            progress.within_section() && !progress.begun};
   SectionPlan plan = plan_section(calculation.deck, progress.section, context);
-  if (progress.begun) {
+  if (progress.within_section()) {
     plan.walkers = context.inherited_walkers;
     plan.steps = progress.steps_per_block;
     plan.target_walkers = progress.target_walkers;
@@ -87,8 +88,10 @@ SectionPlan begin_section(RunState& run, const WalkerSet& walkers) {
   run.job.log.info(describe(plan));
 
   run.population.make_room(plan.walkers);
-  if (progress.begun) {
-    run.job.log.info(fmt::format("  Resuming after block {}", progress.block));
+  if (progress.within_section()) {
+    run.job.log.info(progress.begun ? fmt::format("  Resuming after block {}", progress.block)
+                                    : fmt::format("  Resuming after sweep {} of the {} that open the section",
+                                                  progress.sweep, plan.opening_sweeps));
     run.population.place(walkers);
   } else if (context.inherited_walkers > 0) {
     run.population.place(ranks.is_root() ? resampled(walkers, plan.walkers) : WalkerSet());
@@ -111,8 +114,8 @@ bool end_section(RunState& run, const SectionFiles& files) {
                   .target_walkers = run.progress.target_walkers};
   run.keep_save_point();
   const bool finished = run.progress.section == std::ssize(sections);
-  const bool stops =
-      !finished && (ranks.max(stop_request()) != StopRequest::none || run.lacks_time(ended, 0));
+  const bool stops = !finished && (ranks.max(stop_request()) != StopRequest::none ||
+                                   lacks_time(run.job, run.calculation.deck, ended, 0));
   ranks.on_root([&] { write_status(run, finished ? "finished" : "running"); });
   // A checkpoint that exists must not stay behind: the journal that it needs is about to go.
   const bool has_checkpoint =
@@ -180,7 +183,7 @@ Ending run_deck(const Job& job) {
   if (start.progress.section == std::ssize(deck.sections)) {
     job.log.info(
         fmt::format("{} is that of a finished run: nothing is left to do", calculation.checkpoint_path()));
-    return Ending::finished;
+    return Ending::skipped;
   }
   const std::int64_t inherited = job.ranks.max(start.walkers.size());
   const EngineOptions options = engine_options(deck, job.options.request, job.ranks.size(), inherited);
@@ -196,8 +199,10 @@ Ending run_deck(const Job& job) {
                    .ranks = job.ranks.size(),
                    .threads = thread_count(),
                    .sections = std::move(start.section_reports)};
-  // The signal may have come while the twist before this one was ending.
-  if (job.ranks.max(stop_request()) != StopRequest::none) return report_stop(job, calculation, report);
+  // The signal or the limit may have come while the twist before this one was ending.
+  const bool is_late = job.has_run_a_deck && lacks_time(job, deck, deck.sections[start.progress.section], 0);
+  if (is_late || job.ranks.max(stop_request()) != StopRequest::none)
+    return report_stop(job, calculation, report);
 
   const std::unique_ptr<Engine> engine =
       make_engine(job.ranks, job.seat, calculation.model, options, job.log);

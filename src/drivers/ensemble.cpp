@@ -23,6 +23,7 @@ namespace {
 struct Outcome {
   int status = exit_status::success;
   bool stopped = false;
+  bool ran_to_end = false;
 };
 
 /// The listed decks come first, as in QMCPACK, since their order gives the names of their files.
@@ -75,7 +76,9 @@ Outcome run_twist(Job job) {
           if (!log_file) throw Error(fmt::format("cannot write {}: {}", log_name, std::strerror(errno)));
         });
         log_heading(job);
-        outcome.stopped = run_deck(job) == Ending::stopped;
+        const Ending ending = run_deck(job);
+        outcome.stopped = ending == Ending::stopped;
+        outcome.ran_to_end = ending == Ending::finished;
       });
   outcome.status = failure.status;
   if (job.options.dry_run) return outcome;
@@ -109,6 +112,7 @@ Outcome run_twists(Job job, const std::vector<std::string>& decks) {
     const Outcome outcome = run_twist(job);
     all.status = std::max(all.status, outcome.status);
     all.stopped = outcome.stopped;
+    job.has_run_a_deck = job.has_run_a_deck || outcome.ran_to_end;
   }
   std::ignore = world.barrier_within(HUGE_VAL);  // sleeps, where a reduction would spin on a core
   all = {world.max(all.status), world.any(all.stopped)};

@@ -21,6 +21,7 @@ struct Job {
   Log log;
   std::ostream* terminal = nullptr;  ///< where to draw a progress bar
   Stopwatch since_launch;            ///< what max_seconds limits
+  bool has_run_a_deck = false;       ///< until then it starts one however late it is, so that it gets further
 };
 
 /// A deck as it was read, and what is known of it before any table is built.
@@ -42,6 +43,7 @@ struct Calculation {
   }
 };
 
-enum class Ending : std::uint8_t { finished, stopped };
+/// A deck is skipped if an earlier job has finished it.
+enum class Ending : std::uint8_t { finished, stopped, skipped };
 
 }  // namespace splitqmc

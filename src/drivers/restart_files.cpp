@@ -77,16 +77,16 @@ Checkpoint find_start(const Job& job, const Calculation& calculation) {
   return start;
 }
 
-bool is_resumed(const RunProgress& start) { return start.begun || start.section > 0; }
+bool is_resumed(const RunProgress& start) { return start.within_section() || start.section > 0; }
 
 void write_restart_files(const Calculation& calculation, const Checkpoint& checkpoint,
                          bool with_continuation) {
   const Deck& deck = calculation.deck;
   const RunProgress& progress = checkpoint.progress;
-  const int section = progress.begun ? progress.section : progress.section - 1;
+  const int section = progress.within_section() ? progress.section : progress.section - 1;
   const std::string root = calculation.root_of(section);
   write_walker_file(root + ".config.h5", checkpoint.walkers,
-                    progress.begun ? progress.block : deck.sections[section].blocks);
+                    progress.within_section() ? progress.block : deck.sections[section].blocks);
   write_companions(deck, root);
   if (with_continuation) {
     const auto ranks = static_cast<int>(checkpoint.walkers.counts.size());

@@ -85,7 +85,7 @@ void map_legacy_dmc(SectionPlan& plan, std::span<const SectionInput> earlier, co
   } else if (plan.target_walkers > 0 && !input.total_walkers && !input.walkers_per_rank) {
     plan.walkers = plan.target_walkers;
   }
-  if (follows_vmc && plan.walkers > context.inherited_walkers) {
+  if (follows_vmc && (context.resumes_opening || plan.walkers > context.inherited_walkers)) {
     plan.opening_moves = moves_of(earlier.back());
     plan.opening_sweeps = std::max(least_parting_sweeps, earlier.back().warmup_steps.value_or(0));
   }

@@ -17,6 +17,7 @@ struct PlanContext {
   std::int64_t inherited_target = 0;  ///< of the section before
   std::int64_t filling_walkers = 0;   ///< over all ranks; for a deck that names no number
   bool on_cpu = false;
+  bool resumes_opening = false;  ///< the inherited walkers have made some of this section's opening sweeps
 };
 
 struct SectionPlan {

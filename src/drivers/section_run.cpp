@@ -36,8 +36,8 @@ void RunState::save(const SectionFiles* files, bool is_last) {
   });
 }
 
-bool RunState::lacks_time(const SectionInput& section, double seconds) const {
-  const double limit = section.max_seconds.value_or(calculation.deck.project.max_seconds);
+bool lacks_time(const Job& job, const Deck& deck, const SectionInput& section, double seconds) {
+  const double limit = section.max_seconds.value_or(deck.project.max_seconds);
   return job.ranks.any(job.since_launch.seconds() + seconds > limit);
 }
 
@@ -72,12 +72,26 @@ Ending SectionRun::run(std::vector<double> block_rows) {
   return Ending::stopped;
 }
 
-Ending SectionRun::walk_blocks() {
-  if (!progress_.begun) {
-    if (!walk_.open()) return Ending::stopped;
-    progress_.begun = true;
-    run_.keep_save_point();
+/// Returns false if the run is to stop. It sweeps before it looks at the time, so that every job gets
+/// further.
+bool SectionRun::open() {
+  bool stops = false;
+  while (!stops && walk_.next_opening_stretch() > 0) {
+    const Stopwatch since_start;
+    const auto sweeps = static_cast<double>(walk_.next_opening_stretch());
+    walk_.sweep_opening_stretch();
+    const double next_stretch =
+        time_margin * since_start.seconds() * static_cast<double>(walk_.next_opening_stretch()) / sweeps;
+    stops = job_.ranks.max(stop_request()) != StopRequest::none ||
+            lacks_time(job_, run_.calculation.deck, plan_.input, next_stretch);
   }
+  if (!stops) walk_.begin();
+  run_.keep_save_point();
+  return !stops;
+}
+
+Ending SectionRun::walk_blocks() {
+  if (!progress_.begun && !open()) return Ending::stopped;
   // The rates leave out the set-up and VMC's warm-up.
   std::ignore = run_.engine.take_traffic();
   std::ignore = run_.engine.batch().take_timers();
@@ -125,7 +139,7 @@ bool SectionRun::passes_boundary() {
   const bool single_precision = run_.calculation.model.precision() == Precision::float32;
   const std::int64_t wait = blocks_until_recompute(plan_, progress_.block, single_precision);
   const double next_stretch = wait == 0 ? time_margin * since_boundary_.restart() : 0;
-  stopping_ = stopping_ || run_.lacks_time(plan_.input, next_stretch);
+  stopping_ = stopping_ || lacks_time(job_, run_.calculation.deck, plan_.input, next_stretch);
   if (wait > 0) {
     if (!stopping_ || wait <= most_blocks_that_a_stop_waits) return true;
     meter_.clear();

@@ -33,9 +33,10 @@ struct RunState {
   /// Collective. Writes the save point, if there is one. `files` are those of the running section; the last
   /// save of a job also writes cont.xml.
   void save(const SectionFiles* files, bool is_last);
-  /// Collective. Whether `seconds` more would pass the limit.
-  [[nodiscard]] bool lacks_time(const SectionInput& section, double seconds) const;
 };
+
+/// Collective. Whether `seconds` more would pass max_seconds.
+[[nodiscard]] bool lacks_time(const Job& job, const Deck& deck, const SectionInput& section, double seconds);
 
 /// The population must be in place. All calls are collective.
 class SectionRun {
@@ -48,6 +49,7 @@ class SectionRun {
   [[nodiscard]] const SectionFiles& files() const { return files_; }
 
  private:
+  bool open();
   Ending walk_blocks();
   bool walk_block();
   bool passes_boundary();

@@ -48,14 +48,20 @@ void Walk::sweep(const MoveRule& rule) {
   batch_.sweep(rule, key());
 }
 
-bool Walk::open() {
+std::int64_t Walk::next_opening_stretch() const {
+  const auto done = static_cast<std::int64_t>(at_.progress.sweep);
+  std::int64_t end = done + 1;
+  while (!recomputes_in_warmup(end)) ++end;
+  return std::min(end, at_.plan.opening_sweeps) - done;
+}
+
+void Walk::sweep_opening_stretch() {
+  for (std::int64_t left = next_opening_stretch(); left > 0; --left) sweep(at_.plan.opening_moves);
+  batch_.recompute();
+}
+
+void Walk::begin() {
   const SectionPlan& plan = at_.plan;
-  for (std::int64_t done = 1; done <= plan.opening_sweeps; ++done) {
-    sweep(plan.opening_moves);
-    if (done < plan.opening_sweeps && !recomputes_in_warmup(done)) continue;
-    batch_.recompute();
-    if (at_.ranks.max(stop_request()) == StopRequest::now) return false;
-  }
   if (plan.is_dmc()) {
     const RankSums all = share(take_sums(batch_.measure(key(), {}), [](WalkerRecord& walker, double) {
       walker.idle_steps = -1;  // this measurement follows no step
@@ -65,7 +71,7 @@ bool Walk::open() {
     for (WalkerRecord& walker : at_.population.records()) walker = {};
     if (plan.opening_sweeps > 0) batch_.measure(key(), {});  // forgets the warm-up's moves
   }
-  return true;
+  at_.progress.begun = true;
 }
 
 Step Walk::step() {

@@ -51,8 +51,11 @@ class Walk {
 
   explicit Walk(const Parts& parts) : at_(parts), batch_(parts.engine.batch()) {}
 
-  /// All that precedes the first recorded step. Returns false if SIGTERM cut it short.
-  bool open();
+  /// The opening sweeps come in stretches, each of which ends with a recompute. 0 once they are done.
+  [[nodiscard]] std::int64_t next_opening_stretch() const;
+  void sweep_opening_stretch();
+  /// Comes between the opening sweeps and the first recorded step.
+  void begin();
   Step step();
   /// Puts the walkers into the state that loading their positions gives. Returns the drift of the inverses.
   double recompute();

@@ -147,6 +147,32 @@ TEST_P(Stop, ByMaxSecondsAndResumeOnOtherRanksAndBackEnds) {
 
 INSTANTIATE_ON_EACH_DEVICE(Stop);
 
+TEST(Restart, WithinAWarmUpAndWithinPartingSweeps) {
+  const auto deck = [](const std::string& in_vmc, const std::string& in_dmc) {
+    return small_deck(qmc("vmc", "walkers=2 warmupsteps=5 timestep=0.3" + in_vmc) +
+                      qmc("dmc", "targetwalkers=6 steps=3 timestep=0.05" + in_dmc, spin_density));
+  };
+  const Workplace unbroken(deck("", ""));
+  unbroken.run();
+  const Workplace place(deck(stop_at_once, ""));
+  EXPECT_TRUE(contains(place.run().out, "Stopped to keep within max_seconds"));
+  EXPECT_TRUE(contains(place.run(resume).out, "Resuming after sweep 1 of the 5 "));
+  place.write("deck.xml", deck("", stop_at_once));
+  EXPECT_TRUE(contains(place.run(resume).out, "Resuming after sweep 2 of the 5 "));
+  place.write("deck.xml", deck("", ""));
+  EXPECT_TRUE(contains(place.run(resume).out, "Resuming after sweep 1 of the 20 "));
+  expect_same_output(place, unbroken);
+}
+
+TEST(Restart, Sigusr1EndsAWarmUpWithACheckpoint) {
+  const Workplace place(small_deck(qmc("vmc", "total_walkers=2 warmupsteps=100000000")));
+  RunningProgram program(place.command());
+  wait_until(program, [&] { return place.has("run.report.json"); });
+  program.signal(SIGUSR1);
+  EXPECT_TRUE(contains(program.wait(30).out, "Stopped by a signal"));
+  EXPECT_GT(place.dataset("run.checkpoint.h5", "/progress/sweep").at(0), 0);
+}
+
 /// Stopped after the first block of its DMC section.
 class StoppedRun : public testing::Test {
  protected:
@@ -248,7 +274,10 @@ TEST(Restart, OfATwistListSkipsTheFinishedTwists) {
   place.write("second.xml", small_deck(qmc("vmc", section + stop_at_once)));
   place.write("list", "deck.xml\nsecond.xml\n");
   EXPECT_TRUE(contains(place.run("list").out, "Twist 1 stopped"));
+  EXPECT_FALSE(contains(place.text("second.g001.qmc"), "Ready after")) << "it was started too late";
   const std::string first = place.text("run.g000.s000.scalar.dat");
+  EXPECT_TRUE(contains(place.run("list --resume").out, "Twist 1 stopped"));
+  EXPECT_EQ(place.rows("run.g001.s000.scalar.dat"), 1);
   EXPECT_TRUE(contains(place.run("list --resume").out, "Total Execution"));
   EXPECT_EQ(place.text("run.g000.s000.scalar.dat"), first);
   EXPECT_EQ(place.rows("run.g001.s000.scalar.dat"), 2);
