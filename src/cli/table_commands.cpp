@@ -12,6 +12,7 @@
 #include "drivers/run_options.hpp"
 #include "engine/transport_trial.hpp"
 #include "io/text.hpp"
+#include "parallel/threads.hpp"
 
 namespace splitqmc {
 namespace {
@@ -68,7 +69,9 @@ int print_plan(const PlanSettings& settings) {
   const Deck deck = read_deck(settings.deck, settings.run.read, log);
   const Model model = build_model(deck, settings.run.model, log);
   Request request =
-      engine_options(deck, settings.run.request, cluster.nodes * cluster.ranks_per_node).request;
+      engine_options(deck, settings.run.request,
+                     {.ranks = cluster.nodes * cluster.ranks_per_node, .threads = thread_count()})
+          .request;
   request.transport = transport_named(settings.transport);
 
   log.info(fmt::format("{}: {} electrons on {} node(s), each with {} rank(s), {} of host memory and {}",

@@ -37,12 +37,9 @@ void write_first_files(const Job& job, const Calculation& calculation) {
 }
 
 void dry_run(const Job& job, const Calculation& calculation, const EngineOptions& options,
-             std::int64_t inherited_walkers) {
+             PlanContext context) {
   check_plan(job.ranks, job.seat, calculation.model, options, job.log);
-  const PlanContext context{.ranks = job.ranks.size(),
-                            .threads = thread_count(),
-                            .inherited_walkers = inherited_walkers,
-                            .on_cpu = job.seat.gpu < 0 || options.request.back_end == BackEnd::cpu};
+  context.on_cpu = job.seat.gpu < 0 || options.request.back_end == BackEnd::cpu;
   for (const SectionPlan& plan : plan_sections(calculation.deck, context)) job.log.info(describe(plan));
   job.log.info("Dry run: no fault was found, and nothing was written");
 }
@@ -70,19 +67,13 @@ SectionPlan begin_section(RunState& run, const WalkerSet& walkers) {
   const Communicator& ranks = run.job.ranks;
   const Calculation& calculation = run.calculation;
   RunProgress& progress = run.progress;
-  const PlanContext context{ranks.size(),
-                            ranks.max(thread_count()),
-                            ranks.max(walkers.size()),
-                            progress.target_walkers,
-                            std::int64_t{run.engine.filling_walkers_per_rank()} * ranks.size(),
-                            run.engine.back_end() == BackEnd::cpu,
-                            progress.within_section() && !progress.begun};
-  SectionPlan plan = plan_section(calculation.deck, progress.section, context);
-  if (progress.within_section()) {
-    plan.walkers = context.inherited_walkers;
-    plan.steps = progress.steps_per_block;
-    plan.target_walkers = progress.target_walkers;
-  }
+  const PlanContext context{
+      .ranks = ranks.size(),
+      .threads = ranks.max(thread_count()),
+      .inherited_walkers = ranks.max(walkers.size()),
+      .filling_walkers = std::int64_t{run.engine.filling_walkers_per_rank()} * ranks.size(),
+      .on_cpu = run.engine.back_end() == BackEnd::cpu};
+  SectionPlan plan = plan_section(calculation.deck, progress, context);
   progress.steps_per_block = plan.steps;
   progress.target_walkers = plan.target_walkers;
   run.job.log.info(describe(plan));
@@ -185,10 +176,12 @@ Ending run_deck(const Job& job) {
         fmt::format("{} is that of a finished run: nothing is left to do", calculation.checkpoint_path()));
     return Ending::skipped;
   }
-  const std::int64_t inherited = job.ranks.max(start.walkers.size());
-  const EngineOptions options = engine_options(deck, job.options.request, job.ranks.size(), inherited);
+  const PlanContext context{.ranks = job.ranks.size(),
+                            .threads = job.ranks.max(thread_count()),
+                            .inherited_walkers = job.ranks.max(start.walkers.size())};
+  const EngineOptions options = engine_options(deck, job.options.request, context, start.progress);
   if (job.options.dry_run) {
-    dry_run(job, calculation, options, inherited);
+    dry_run(job, calculation, options, context);
     return Ending::finished;
   }
 

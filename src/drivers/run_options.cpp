@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "drivers/section_plan.hpp"
-#include "parallel/threads.hpp"
-
 namespace splitqmc {
 
-EngineOptions engine_options(const Deck& deck, const Request& flags, int ranks, std::int64_t inherited) {
+EngineOptions engine_options(const Deck& deck, const Request& flags, const PlanContext& context,
+                             const RunProgress& start) {
   EngineOptions options{.request = flags};
   Request& request = options.request;
   const TablePlacementInput& tables = deck.tables;
@@ -19,10 +17,12 @@ EngineOptions engine_options(const Deck& deck, const Request& flags, int ranks, 
   if (tables.size_limit_mib)
     request.table_limit_bytes = static_cast<std::int64_t>(std::min(*tables.size_limit_mib * 0x1p20, 0x1p62));
 
-  const PlanContext context{.ranks = ranks, .threads = thread_count(), .inherited_walkers = inherited};
-  for (const SectionPlan& plan : plan_sections(deck, context)) {
-    request.walkers = std::max({request.walkers, plan.walkers, plan.target_walkers});
-    request.branching = request.branching || plan.is_dmc();
+  // Finished sections count too, so that a resumed run places its table as an unbroken one does if it can.
+  for (const RunProgress& from : {RunProgress(), start}) {
+    for (const SectionPlan& plan : plan_sections(deck, context, from)) {
+      request.walkers = std::max({request.walkers, plan.walkers, plan.target_walkers});
+      request.branching = request.branching || plan.is_dmc();
+    }
   }
   if (std::ranges::any_of(deck.orbital_sets, &OrbitalSetInput::save_coefs)) options.saved_tables = ".";
   return options;

@@ -1,6 +1,7 @@
 // What the command line asks of a run.
 #pragma once
 
+#include "drivers/section_plan.hpp"
 #include "engine/engine.hpp"
 #include "input/read_deck.hpp"
 #include "model/build_model.hpp"
@@ -17,7 +18,8 @@ struct RunOptions {
   bool timers = false;
 };
 
-/// The deck's wishes, overridden by `flags`, for a run on `ranks` ranks that starts with `inherited` walkers.
-EngineOptions engine_options(const Deck& deck, const Request& flags, int ranks, std::int64_t inherited = 0);
+/// The deck's wishes, overridden by `flags`, for a run that goes on from `start`.
+EngineOptions engine_options(const Deck& deck, const Request& flags, const PlanContext& context,
+                             const RunProgress& start = {});
 
 }  // namespace splitqmc

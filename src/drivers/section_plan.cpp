@@ -73,7 +73,8 @@ void plan_vmc(SectionPlan& plan, const PlanContext& context) {
 
 /// The legacy driver starts from the samples of a VMC section, multiplied up to the target. We start from
 /// copies of that section's walkers, parted by more of its sweeps.
-void map_legacy_dmc(SectionPlan& plan, std::span<const SectionInput> earlier, const PlanContext& context) {
+void map_legacy_dmc(SectionPlan& plan, std::span<const SectionInput> earlier, const RunProgress& progress,
+                    const PlanContext& context) {
   const SectionInput& input = plan.input;
   const bool follows_vmc = !earlier.empty() && is_vmc(earlier.back());
   if (plan.target_walkers == 0) plan.target_walkers = rounded_up(samples_of(input, context));
@@ -81,11 +82,12 @@ void map_legacy_dmc(SectionPlan& plan, std::span<const SectionInput> earlier, co
     plan.target_walkers = rounded_up(samples_of(earlier.back(), context));
   const bool follows_dmc = !earlier.empty() && !follows_vmc;
   if (plan.target_walkers == 0 && follows_dmc && plan.walkers == 0) {
-    plan.target_walkers = context.inherited_target;
+    plan.target_walkers = progress.target_walkers;
   } else if (plan.target_walkers > 0 && !input.total_walkers && !input.walkers_per_rank) {
     plan.walkers = plan.target_walkers;
   }
-  if (follows_vmc && (context.resumes_opening || plan.walkers > context.inherited_walkers)) {
+  const bool resumes_parting = progress.within_section() && !progress.begun;
+  if (follows_vmc && (resumes_parting || plan.walkers > context.inherited_walkers)) {
     plan.opening_moves = moves_of(earlier.back());
     plan.opening_sweeps = std::max(least_parting_sweeps, earlier.back().warmup_steps.value_or(0));
   }
@@ -94,11 +96,12 @@ void map_legacy_dmc(SectionPlan& plan, std::span<const SectionInput> earlier, co
     plan.warmup_steps = section.warmup_steps.value_or(plan.warmup_steps);
 }
 
-void plan_dmc(SectionPlan& plan, const Deck& deck, int section, const PlanContext& context) {
+void plan_dmc(SectionPlan& plan, const Deck& deck, const RunProgress& progress, const PlanContext& context) {
   plan.tmoves = tmoves_of(plan.input);
   plan.warmup_steps = plan.input.warmup_steps.value_or(default_dmc_warmup);
   plan.target_walkers = plan.input.target_walkers.value_or(0);
-  if (is_legacy(deck, plan.input)) map_legacy_dmc(plan, std::span(deck.sections).first(section), context);
+  if (is_legacy(deck, plan.input))
+    map_legacy_dmc(plan, std::span(deck.sections).first(progress.section), progress, context);
   if (plan.walkers == 0) plan.walkers = context.inherited_walkers;
   if (plan.walkers == 0) plan.walkers = plan.target_walkers;
   choose_walkers_if_none(plan, context);
@@ -107,10 +110,10 @@ void plan_dmc(SectionPlan& plan, const Deck& deck, int section, const PlanContex
 
 }  // namespace
 
-SectionPlan plan_section(const Deck& deck, int section, const PlanContext& context) {
+SectionPlan plan_section(const Deck& deck, const RunProgress& progress, const PlanContext& context) {
   SectionPlan plan;
-  plan.input = deck.sections.at(section);
-  plan.series = deck.project.series + section;
+  plan.input = deck.sections.at(progress.section);
+  plan.series = deck.project.series + progress.section;
   if (plan.series > std::numeric_limits<decltype(SweepKey::series)>::max())
     throw InputError(
         fmt::format("{}: this section would be series {}, and the last is 65535; lower the project's series",
@@ -119,17 +122,23 @@ SectionPlan plan_section(const Deck& deck, int section, const PlanContext& conte
   plan.steps = plan.input.steps.value_or(1);
   plan.moves = moves_of(plan.input);
   if (plan.is_dmc())
-    plan_dmc(plan, deck, section, context);
+    plan_dmc(plan, deck, progress, context);
   else
     plan_vmc(plan, context);
+  if (progress.within_section()) {
+    plan.walkers = context.inherited_walkers;
+    plan.steps = progress.steps_per_block;
+    plan.target_walkers = progress.target_walkers;
+  }
   return plan;
 }
 
-std::vector<SectionPlan> plan_sections(const Deck& deck, PlanContext context) {
+std::vector<SectionPlan> plan_sections(const Deck& deck, PlanContext context, RunProgress start) {
   std::vector<SectionPlan> plans;
-  for (int section = 0; section < std::ssize(deck.sections); ++section) {
-    plans.push_back(plan_section(deck, section, context));
-    context.inherited_walkers = context.inherited_target = plans.back().target_walkers;
+  while (start.section < std::ssize(deck.sections)) {
+    plans.push_back(plan_section(deck, start, context));
+    context.inherited_walkers = plans.back().target_walkers;
+    start = {.section = start.section + 1, .target_walkers = context.inherited_walkers};
   }
   return plans;
 }

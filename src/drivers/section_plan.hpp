@@ -5,6 +5,7 @@
 #include <string>
 
 #include "batch/walker_batch.hpp"
+#include "checkpoint/run_state.hpp"
 #include "input/deck.hpp"
 
 namespace splitqmc {
@@ -14,10 +15,8 @@ struct PlanContext {
   int ranks = 1;
   int threads = 1;
   std::int64_t inherited_walkers = 0;
-  std::int64_t inherited_target = 0;  ///< of the section before
-  std::int64_t filling_walkers = 0;   ///< over all ranks; for a deck that names no number
+  std::int64_t filling_walkers = 0;  ///< over all ranks; for a deck that names no number
   bool on_cpu = false;
-  bool resumes_opening = false;  ///< the inherited walkers have made some of this section's opening sweeps
 };
 
 struct SectionPlan {
@@ -38,10 +37,12 @@ struct SectionPlan {
   [[nodiscard]] const char* method() const { return is_dmc() ? "dmc" : "vmc"; }
 };
 
-SectionPlan plan_section(const Deck& deck, int section, const PlanContext& context);
+/// Of the section that `progress` has reached. One that is resumed keeps its walkers, its target and its
+/// steps.
+SectionPlan plan_section(const Deck& deck, const RunProgress& progress, const PlanContext& context);
 
-/// Of every section, as if each ended with its target population.
-std::vector<SectionPlan> plan_sections(const Deck& deck, PlanContext context);
+/// Of every section from `start` on, as if each ended with its target population.
+std::vector<SectionPlan> plan_sections(const Deck& deck, PlanContext context, RunProgress start = {});
 
 /// The number of blocks, after `block` of them, until the inverses are next computed from scratch. A run
 /// that resumes at such a boundary repeats an unbroken one bit for bit.

@@ -10,6 +10,7 @@
 #include "core/error.hpp"
 #include "drivers/branching.hpp"
 #include "drivers/population.hpp"
+#include "drivers/run_options.hpp"
 #include "drivers/section_plan.hpp"
 #include "output/progress_meter.hpp"
 
@@ -214,6 +215,17 @@ TEST(SectionPlan, BatchedSectionsStartFromTheDefaults) {
   EXPECT_EQ(plans[1].warmup_steps, 200);
   EXPECT_EQ(plans[1].opening_sweeps, 0);
   EXPECT_EQ(plans[2].target_walkers, 9);
+}
+
+TEST(SectionPlan, MemoryIsAskedForTheWalkersAndTheTargetOfACheckpoint) {
+  const Deck deck{.sections = {{.method = vmc, .walkers_per_rank = 10}, {.method = dmc}}};
+  const auto asked = [&](std::int64_t saved, const RunProgress& start) {
+    return engine_options(deck, {}, {.ranks = 2, .inherited_walkers = saved}, start).request.walkers;
+  };
+  EXPECT_EQ(asked(0, {}), 20);
+  EXPECT_EQ(asked(80, {.section = 1, .target_walkers = 80}), 80);
+  EXPECT_EQ(asked(90, {.section = 1, .begun = true, .target_walkers = 80}), 90);
+  EXPECT_EQ(asked(70, {.section = 1, .begun = true, .target_walkers = 80}), 80);
 }
 
 TEST(SectionPlan, RecomputesWhenAskedAtCheckpointsAndAtTheEnd) {
