@@ -75,10 +75,10 @@ TEST(OrbitalSets, ComplexArithmeticCanBeForced) {
   EXPECT_EQ(model.orbitals.at(0).shape.width(), 16);
 }
 
-Complex plane_wave_sum(const EshdfFile& file, const Band& band, Vec3d r) {
+Complex plane_wave_sum(const EshdfFile& file, int spin, const Band& band, Vec3d r) {
   const EshdfHeader& header = file.header();
   std::vector<Complex> coefficients(header.gvectors.size());
-  file.read_band({band.kpoint, 0, band.index}, coefficients, true);
+  file.read_band({band.kpoint, spin, band.index}, coefficients, true);
   Complex sum;
   for (std::size_t g = 0; g < coefficients.size(); ++g)
     sum += coefficients[g] *
@@ -88,17 +88,76 @@ Complex plane_wave_sum(const EshdfFile& file, const Band& band, Vec3d r) {
 }
 
 /// The lowest bands at those of all the file's k-points that have the twist's phases across the supercell.
-std::vector<Band> lowest_bands(const EshdfFile& file, const Model& model, int count) {
+std::vector<Band> lowest_bands(const EshdfFile& file, const Model& model, int spin) {
   const Mat3d tiling = model.cell.lattice * inverse(file.header().primitive);
   std::vector<Band> bands;
   for (int k = 0; k < std::ssize(file.header().kpoints); ++k) {
     if (largest_component(centred(tiling * file.header().kpoints[k] - model.supertwist)) > 1e-5) continue;
     int index = 0;
-    for (const double energy : file.eigenvalues(k, 0)) bands.push_back({k, index++, energy});
+    for (const double energy : file.eigenvalues(k, spin)) bands.push_back({k, index++, energy});
   }
   std::sort(bands.begin(), bands.end(), [](const Band& a, const Band& b) { return a.energy < b.energy; });
-  bands.resize(count);
+  bands.resize(model.electrons.at(spin));
   return bands;
+}
+
+void expect_plane_waves(const EshdfFile& file, const Model& model, int spin, Draws& draws) {
+  const std::vector<Band> bands = lowest_bands(file, model, spin);
+  const reference::PlainOrbitals table(model.orbitals.at(spin));
+
+  // The density matrix between two points depends on neither the order nor the phases of the orbitals.
+  for (int trial = 0; trial < 3; ++trial) {
+    const Vec3d r = draws.vector(-9, 9);
+    const Vec3d other = r + draws.vector(-1, 1) + model.cell.lattice[trial];
+    const auto here = table.row(r);
+    const auto there = table.row(other);
+    Complex ours;
+    Complex exact;
+    for (std::size_t j = 0; j < bands.size(); ++j) {
+      ours += Complex{here.at(2 * j).value, here.at(2 * j + 1).value} *
+              Complex{there[2 * j].value, -there[2 * j + 1].value};
+      exact +=
+          plane_wave_sum(file, spin, bands[j], r) * std::conj(plane_wave_sum(file, spin, bands[j], other));
+    }
+    EXPECT_GT(std::abs(exact), 0.1);
+    EXPECT_LT(std::abs(ours - exact), 1e-3 * std::abs(exact));
+  }
+}
+
+/// Gives the file a second spin: the first one's bands, displaced and stored in reverse order.
+void add_second_spin(const std::string& path) {
+  const EshdfHeader header = EshdfFile(path).header();
+  Hdf5File file = Hdf5File::update(path);
+  file.write_scalar("/electrons/number_of_spins", 2);
+  for (std::size_t k = 0; k < header.kpoints.size(); ++k) {
+    const std::string spin = "/electrons/kpoint_" + std::to_string(k) + "/spin_";
+    std::vector<double> energies = file.read<double>(spin + "0/eigenvalues");
+    std::ranges::reverse(energies);
+    file.write(spin + "1/eigenvalues", energies);
+    for (int band = 0; band < header.bands; ++band) {
+      std::vector<double> parts = file.read<double>(spin + "0/state_" + std::to_string(band) + "/psi_g");
+      for (std::size_t g = 0; g < header.gvectors.size(); ++g) {
+        const Complex moved = Complex{parts[2 * g], parts[2 * g + 1]} *
+                              std::polar(1.0, turn * dot(header.gvectors[g].as<double>(), {0.1, 0.2, 0.35}));
+        parts[2 * g] = moved.real();
+        parts[2 * g + 1] = moved.imag();
+      }
+      file.write(spin + "1/state_" + std::to_string(header.bands - 1 - band) + "/psi_g", parts,
+                 {std::ssize(header.gvectors), 2});
+    }
+  }
+  file.close();
+}
+
+TEST(OrbitalSets, EachSpinMatchesThePlaneWavesOfItsOwnDataset) {
+  EditedExample example;
+  add_second_spin(example.orbital_file());
+  example.edit(R"(spindataset="0"/>)", R"(spindataset="0"/><sposet name="down" size="8" spindataset="1"/>)")
+      .edit("<determinant sposet=\"bands\"/>\n        </slater", "<determinant sposet=\"down\"/></slater")
+      .edit(R"(meshfactor="1.0")", R"(meshfactor="2")");
+  const Model model = example.model({.force_complex = true});
+  Draws draws(3);
+  for (const int spin : {0, 1}) expect_plane_waves(EshdfFile(example.orbital_file()), model, spin, draws);
 }
 
 /// Tiles the largest benchmark's crystal anew.
@@ -135,25 +194,7 @@ TEST(OrbitalSets, ComplexTwistsOfSkewedTilingsMatchTheFilesPlaneWaves) {
     const Model model = build_model(deck, {}, {});
     ASSERT_TRUE(model.complex_orbitals);
     const EshdfFile file(deck.orbital_sets[0].file.path);
-    const std::vector<Band> bands = lowest_bands(file, model, model.electrons[0]);
-    const reference::PlainOrbitals table(model.orbitals.at(0));
-
-    // The density matrix between two points depends on neither the order nor the phases of the orbitals.
-    for (int trial = 0; trial < 3; ++trial) {
-      const Vec3d r = draws.vector(-9, 9);
-      const Vec3d other = r + draws.vector(-1, 1) + model.cell.lattice[trial];
-      const auto here = table.row(r);
-      const auto there = table.row(other);
-      Complex ours;
-      Complex exact;
-      for (std::size_t j = 0; j < bands.size(); ++j) {
-        ours += Complex{here.at(2 * j).value, here.at(2 * j + 1).value} *
-                Complex{there[2 * j].value, -there[2 * j + 1].value};
-        exact += plane_wave_sum(file, bands[j], r) * std::conj(plane_wave_sum(file, bands[j], other));
-      }
-      EXPECT_GT(std::abs(exact), 0.1);
-      EXPECT_LT(std::abs(ours - exact), 1e-3 * std::abs(exact));
-    }
+    expect_plane_waves(file, model, 0, draws);
   }
 }
 
