@@ -18,6 +18,7 @@ constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t gpu_reserve = std::int64_t{384} << 20;  // for cuBLAS, NCCL, kernels and rounding
 constexpr std::int64_t window_reserve = std::int64_t{16} << 20;
 constexpr std::int64_t most_walkers = std::int64_t{1} << 30;
+constexpr std::int64_t lane_sort_bytes = 24;  // for each point, on each other GPU
 constexpr double branching_headroom = 1.25;
 
 std::string size_text(std::int64_t bytes) {
@@ -108,12 +109,14 @@ std::int64_t estimate_traffic(const Workload& work, Plan& plan) {
         count + std::llround(work.batch.nonlocal_points_per_walker * count / electrons);
     const Traffic energy = foreign.projection(count, points);
     plan.per_walker_step = plan.per_walker_step + energy + foreign.evaluation(count, Derivatives::gradient);
-    // Each end holds a copy of the message, to one holder at a time except with ipc.
+    // Each end holds a copy of the message, to one holder at a time except with ipc. The spins add up, since
+    // they go in one message if they share a table, and have buffers of their own if not.
     const std::int64_t turns =
         plan.transport == Transport::ipc ? 1 : std::max<std::int64_t>(foreign.holders, 1);
-    buffers = std::max(buffers, 2 * (energy.to_slices / turns + energy.from_slices));
+    buffers += 2 * (energy.to_slices / turns + energy.from_slices);
+    if (plan.transport == Transport::ipc) buffers += foreign.holders * points * lane_sort_bytes;
   }
-  return buffers * std::ssize(work.shapes);
+  return buffers;
 }
 
 /// Enough for each rank that more would not raise the rate much.

@@ -82,6 +82,16 @@ TEST(Planner, EstimatesTheBytesOverTheLinks) {
   EXPECT_EQ(plan_for(summit, 2, {}).per_walker_step.from_slices, 0);
 }
 
+TEST(Planner, BudgetsTheBuffersOfBothSpinsWithOneTableOrTwo) {
+  constexpr std::int64_t rows = 1728 * 720 * 4;
+  constexpr std::int64_t points = 5 * 9 * 1728;
+  constexpr std::int64_t expected = walker_bytes + 2 * (rows + points * (28 + 8)) + points * 24;
+  Workload work = work_of(2);
+  EXPECT_EQ(make_plan(topology_of(summit), work, sharing).bytes_per_walker, expected);
+  work.shapes.push_back(work.shapes.front());
+  EXPECT_EQ(make_plan(topology_of(summit), work, sharing).bytes_per_walker, expected);
+}
+
 TEST(Planner, PerlmutterWithOneVisibleGpuWarnsAndSplitsWithNccl) {
   const Plan plan = plan_for(perlmutter, 100, sharing);
   EXPECT_EQ(plan.transport, Transport::nccl);
@@ -117,8 +127,9 @@ TEST(Planner, AutoSplitsOnlyAsFarAsMemoryDemands) {
     EXPECT_EQ(plan.host_bytes_per_rank, 0);
   }
   Request crowded = as_needed;
-  crowded.walkers = 8 * 2200;
-  EXPECT_EQ(plan_for(eight_h100, 30, crowded).slices, 2) << "the walkers count too";
+  crowded.walkers = 8 * 1000;
+  EXPECT_EQ(plan_for(eight_h100, 60, crowded).slices, 2) << "the walkers count too";
+  EXPECT_EQ(plan_for(eight_h100, 60, as_needed).slices, 1);
   EXPECT_EQ(plan_for(eight_h100, 30, {}).slices, 1);
 }
 
