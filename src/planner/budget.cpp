@@ -20,6 +20,7 @@ constexpr std::int64_t window_reserve = std::int64_t{16} << 20;
 constexpr std::int64_t most_walkers = std::int64_t{1} << 30;
 constexpr std::int64_t lane_sort_bytes = 24;  // for each point, on each other GPU
 constexpr double branching_headroom = 1.25;
+constexpr double share_kept_for_table = 1.0 / 16;
 
 std::string size_text(std::int64_t bytes) {
   return format_bytes(static_cast<double>(std::max<std::int64_t>(bytes, 0)));
@@ -140,11 +141,13 @@ std::int64_t device_budget(const Topology& topology, const Workload& work, const
   const auto bytes_for = [&](std::int64_t walkers) {
     return static_cast<double>(walkers) * static_cast<double>(plan.bytes_per_walker);
   };
-  // The host is far slower to read than a small batch is to run, so unasked walkers give way to the table.
+  // The host is far slower to read than a small batch is to run, so unasked walkers give way to the table,
+  // and so does the last of the room for branching.
+  const double asked = bytes_for(asked_per_rank(topology, request) + 1);
+  const double headroom = request.branching ? branching_headroom : 1;
   const double for_walkers =
-      request.walkers > 0
-          ? bytes_for(asked_per_rank(topology, request) + 1) * (request.branching ? branching_headroom : 1)
-          : std::clamp(room / 8, bytes_for(1), bytes_for(busy_walkers(topology, work, plan)));
+      request.walkers > 0 ? std::clamp(room * (1 - share_kept_for_table), asked, asked * headroom)
+                          : std::clamp(room / 8, bytes_for(1), bytes_for(busy_walkers(topology, work, plan)));
   return std::min(limit, static_cast<std::int64_t>(std::max(room - std::ceil(for_walkers), 0.0)));
 }
 

@@ -147,6 +147,14 @@ TEST(Planner, WhatDoesNotFitOverflowsToTheHost) {
   EXPECT_SAYS(warnings_of(limited), "Spline_Size_Limit_MB allows 1 GiB");
 }
 
+TEST(Planner, ASmallSliceDoesNotOverflowToMakeRoomForBranching) {
+  const Plan plan =
+      plan_for(summit, 2, {.splitting = Splitting::over_node, .walkers = 6 * 280, .branching = true});
+  EXPECT_EQ(plan.host_bytes_per_rank, 0);
+  EXPECT_GT(plan.walker_limit, 280);
+  EXPECT_LT(plan.walker_limit, 1.25 * 280);
+}
+
 TEST(Planner, SlicesMaySpanNodes) {
   Cluster nodes = summit;
   nodes.nodes = 4;
