@@ -37,8 +37,8 @@ struct DrawNoise {
   }
 };
 
-/// Decides the move of one electron, and then proposes that of the next. The code of three-body terms takes registers even
-/// if it never runs, so there is a kernel without `Triplets`.
+/// Decides the move of one electron, and then proposes that of the next. The code of three-body terms takes
+/// registers even if it never runs, so there is a kernel without `Triplets`.
 template <class Value, bool Triplets>
 struct MoveStep {
   using Real = RealOf<Value>;
@@ -84,7 +84,7 @@ struct MoveStep {
     const auto dots = dot_shares<Count>(team, walkers.template row<Value>(walkers.index(walker, moved)),
                                         orbitals, walkers.layout.row_values());
     const JastrowSum<Real> u = jastrow_share<1, Triplets>(team, jastrow, walkers.particles(walker), moved,
-                                                walkers.layout.spin_of(moved), fractions);
+                                                          walkers.layout.spin_of(moved), fractions);
     return team.template sum<Real>(Sums<Count>{dots, u.value, u.gradient});
   }
 
@@ -166,12 +166,15 @@ class Sweep {
       : context_(context), probe_(probe), jastrow_(jastrow) {}
 
   void run(const MoveRule& rule, SweepKey key) {
-if (jastrow_.has_triplets()) run_with<MoveStep<Value, true>>(rule, key); else run_with<MoveStep<Value, false>>(rule, key);
-}
+    if (jastrow_.has_triplets())
+      run_with<MoveStep<Value, true>>(rule, key);
+    else
+      run_with<MoveStep<Value, false>>(rule, key);
+  }
 
-private:
-template <class Step>
-void run_with(const MoveRule& rule, SweepKey key) {
+ private:
+  template <class Step>
+  void run_with(const MoveRule& rule, SweepKey key) {
     const int count = context_.store.size();
     const Walkers<Real> walkers = context_.store.template view<Real>();
     Noise* noise = noise_.room_for(context_.electron_count());
@@ -182,14 +185,13 @@ void run_with(const MoveRule& rule, SweepKey key) {
     const std::int64_t delay = layout_.largest_determinant() > panels_.back() ? panels_.front() : 0;
     const std::int64_t accepted_size = delay * layout_.row_values();
     const std::int64_t overlaps_size = delay * layout_.largest_determinant();
-    const Step step{
-        walkers,
-        jastrow_,
-        probe_.room_for(count, Derivatives::gradient),
-        rule,
-        noise,
-        proposals_.room_for(count),
-        {accepted_.room_for(count * accepted_size), layout_.row_values(), accepted_size}};
+    const Step step{walkers,
+                    jastrow_,
+                    probe_.room_for(count, Derivatives::gradient),
+                    rule,
+                    noise,
+                    proposals_.room_for(count),
+                    {accepted_.room_for(count * accepted_size), layout_.row_values(), accepted_size}};
     overlaps_.room_for(count * overlaps_size);
 
     for (int spin = 0; spin < 2; ++spin) {
@@ -203,8 +205,8 @@ void run_with(const MoveRule& rule, SweepKey key) {
     }
   }
 
- template <class Step>
-void move(OrbitalTable& table, Step step, Range crowd, Range electrons) {
+  template <class Step>
+  void move(OrbitalTable& table, Step step, Range crowd, Range electrons) {
     const auto accepted_row = [&](int electron) { return (electron - electrons.first) % panels_.front(); };
     step.first_walker = crowd.first;
     const auto move_panel = [&](Range panel) {
@@ -225,7 +227,7 @@ void move(OrbitalTable& table, Step step, Range crowd, Range electrons) {
   }
 
   template <class Step>
-void catch_up(const Step& step, Range crowd, Range panel, Range enclosing, int accepted_row) {
+  void catch_up(const Step& step, Range crowd, Range panel, Range enclosing, int accepted_row) {
     if (crowd.size() == 0) return;
     context_.timer.begin("delayed updates");
     const int length = layout_.row_values();

@@ -25,7 +25,7 @@ struct JastrowView {
   std::array<int, 3> first_pair{};  ///< of each spin, and the end
   std::array<int, 3> first_triplet{};
 
-[[nodiscard]] bool has_triplets() const { return first_triplet.back() > 0; }
+  [[nodiscard]] bool has_triplets() const { return first_triplet.back() > 0; }
 };
 
 /// This thread's share of the sum, with `electron` at the fractions `centre`. It has the derivatives up to
@@ -57,12 +57,12 @@ SPLITQMC_KERNEL JastrowSum<T> jastrow_share(const Team& team, const JastrowView<
   }
   for (int t = jastrow.first_triplet[spin]; Triplets && t < jastrow.first_triplet[spin + 1]; ++t) {
     const TripletView<T> term = jastrow.triplets[t];
-    const Neighbours<T> ions{jastrow.basis,          term.reach,    centre, jastrow.ions,
+    const Neighbours<T> ions{jastrow.basis,  term.reach,    centre, jastrow.ions,
                              term.first_ion, term.last_ion, -1,     near.ions_near(sphere)};
     team.deal_neighbours(ions, [&](const auto& part, int ion, Vec3<T> from_ion, T a) {
-      const Neighbours<T> partners{jastrow.basis,     term.reach,         jastrow.ions[ion],
-                                   electrons, term.first_partner, term.last_partner,
-                                   electron,  near.partners(ion)};
+      const Neighbours<T> partners{jastrow.basis, term.reach,         jastrow.ions[ion],
+                                   electrons,     term.first_partner, term.last_partner,
+                                   electron,      near.partners(ion)};
       add_triplets<Order>(part, sum, term, partners, from_ion, a);
     });
   }
