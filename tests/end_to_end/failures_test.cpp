@@ -107,6 +107,9 @@ TEST(Failure, OfTheInputIsReportedOnceAndWritesNothing) {
 }
 
 TEST(Failure, OfAnAbsurdSizeNamesTheMemoryAndNeedsNone) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer cannot start under a limit on addresses";
+#endif
   for (const auto& [deck, status] :
        {std::pair{replaced(small_deck(short_vmc()), "\"0.5\"", "\"900\""), bad_input},
         {small_deck(qmc("vmc", "walkers_per_rank=1e12")), out_of_memory}}) {

@@ -89,6 +89,9 @@ TEST(SplitRefusal, OfATransportOrASliceCountThatCannotBeHad) {
 }
 
 TEST(SplitRefusal, OfATableThatDoesNotFitInFourGigabytes) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "AddressSanitizer cannot start under a limit on addresses";
+#endif
   const Workplace place(replaced(short_deck(""), "meshfactor=\"1\"", "meshfactor=\"24\""));
   Command command = place.command();
   command.wrapper = {"sh", "-c", R"(ulimit -v 4000000; exec "$@")", "sh"};
