@@ -63,14 +63,14 @@ void warn_if_not_lowest(const OrbitalChoice& choice, const std::vector<Band>& so
 
 }  // namespace
 
-OrbitalChoice choose_bands(const OrbitalSetInput& set, std::shared_ptr<const EshdfFile> file, int electrons,
-                           bool force_complex, const Log& log) {
+OrbitalChoice choose_bands(const OrbitalSetInput& set, OrbitalFiles& files, int electrons, bool force_complex,
+                           const Log& log) {
   primitive_cells(set);  // a singular tilematrix would fail every other check too
-  OrbitalChoice choice{.input = set, .file = std::move(file), .orbitals = electrons};
+  OrbitalChoice choice{.input = set, .file = files.open(set), .orbitals = electrons};
   const EshdfHeader& header = choice.file->header();
   Faults faults;
   faults.attempt([&] {
-    choice.twist = select_twist(set, header.kpoints);
+    choice.twist = select_twist(set, files.twists(set), header.kpoints);
     choice.complex_orbitals = force_complex || !choice.twist.is_real();
     if (set.spindataset >= header.spins)
       refuse(set.place, fmt::format("spindataset is {}, but {} holds {} spin(s), counted from 0; use "
@@ -88,14 +88,14 @@ OrbitalChoice choose_bands(const OrbitalSetInput& set, std::shared_ptr<const Esh
   return choice;
 }
 
-OrbitalChoice choose_orbitals(const Deck& deck, const OrbitalSetInput& set,
-                              std::shared_ptr<const EshdfFile> file, int electrons, bool force_complex,
-                              const Log& log) {
+OrbitalChoice choose_orbitals(const Deck& deck, const OrbitalSetInput& set, OrbitalFiles& files,
+                              int electrons, bool force_complex, const Log& log) {
+  const std::shared_ptr<const EshdfFile> file = files.open(set);
   primitive_cells(set);
   OrbitalChoice choice;
   Faults faults;
   faults.attempt([&] { check_same_crystal(deck, set, file->header()); });
-  faults.attempt([&] { choice = choose_bands(set, std::move(file), electrons, force_complex, log); });
+  faults.attempt([&] { choice = choose_bands(set, files, electrons, force_complex, log); });
   faults.throw_if_any();
   return choice;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "bands/band_order.hpp"
+#include "bands/orbital_files.hpp"
 #include "bands/twist.hpp"
 #include "core/log.hpp"
 #include "input/deck.hpp"
@@ -24,14 +25,13 @@ struct OrbitalChoice {
   int orbitals = 0;         ///< the determinant uses only this many
 };
 
-/// `file` is the one that `set` names. Reads no coefficients.
-OrbitalChoice choose_bands(const OrbitalSetInput& set, std::shared_ptr<const EshdfFile> file, int electrons,
-                           bool force_complex, const Log& log);
+/// Reads no coefficients.
+OrbitalChoice choose_bands(const OrbitalSetInput& set, OrbitalFiles& files, int electrons, bool force_complex,
+                           const Log& log);
 
 /// The same, with a check that the file describes the deck's crystal.
-OrbitalChoice choose_orbitals(const Deck& deck, const OrbitalSetInput& set,
-                              std::shared_ptr<const EshdfFile> file, int electrons, bool force_complex,
-                              const Log& log);
+OrbitalChoice choose_orbitals(const Deck& deck, const OrbitalSetInput& set, OrbitalFiles& files,
+                              int electrons, bool force_complex, const Log& log);
 
 /// Whether the table of `larger` begins with all the orbitals of `smaller`.
 bool holds(const OrbitalChoice& larger, const OrbitalChoice& smaller);

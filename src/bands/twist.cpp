@@ -17,21 +17,6 @@ Vec3d folded(Vec3d x) {
   return x;
 }
 
-std::vector<Twist> all_twists(const Mat3i& tilematrix, const std::vector<Vec3d>& kpoints) {
-  std::vector<Twist> twists;
-  PeriodicPoints seen(same_point);
-  for (std::size_t k = 0; k < kpoints.size(); ++k) {
-    const Vec3d value = folded(tilematrix.as<double>() * kpoints[k]);
-    const std::optional<int> known = seen.find(value);
-    if (!known) {
-      seen.add(value);
-      twists.push_back({static_cast<int>(twists.size()), value, {}});
-    }
-    (known ? twists[*known] : twists.back()).kpoints.push_back(static_cast<int>(k));
-  }
-  return twists;
-}
-
 std::string twist_list(const std::vector<Twist>& twists) {
   constexpr int most_listed = 64;
   std::string list;
@@ -61,8 +46,23 @@ int primitive_cells(const OrbitalSetInput& set) {
   return static_cast<int>(cells);
 }
 
-Twist select_twist(const OrbitalSetInput& set, const std::vector<Vec3d>& kpoints) {
-  const std::vector<Twist> twists = all_twists(set.tilematrix, kpoints);
+std::vector<Twist> all_twists(const Mat3i& tilematrix, const std::vector<Vec3d>& kpoints) {
+  std::vector<Twist> twists;
+  PeriodicPoints seen(same_point);
+  for (std::size_t k = 0; k < kpoints.size(); ++k) {
+    const Vec3d value = folded(tilematrix.as<double>() * kpoints[k]);
+    const std::optional<int> known = seen.find(value);
+    if (!known) {
+      seen.add(value);
+      twists.push_back({static_cast<int>(twists.size()), value, {}});
+    }
+    (known ? twists[*known] : twists.back()).kpoints.push_back(static_cast<int>(k));
+  }
+  return twists;
+}
+
+Twist select_twist(const OrbitalSetInput& set, const std::vector<Twist>& twists,
+                   const std::vector<Vec3d>& kpoints) {
   const bool by_number = !set.twist && set.twistnum;
   const Vec3d wanted = set.twist.value_or(Vec3d{});
   const auto twist = std::min_element(twists.begin(), twists.end(), [&](const Twist& a, const Twist& b) {

@@ -20,8 +20,12 @@ struct Twist {
 /// |det tilematrix|. Refuses a singular or absurd matrix.
 int primitive_cells(const OrbitalSetInput& set);
 
+/// Groups a file's k-points by the twist that they fold onto.
+std::vector<Twist> all_twists(const Mat3i& tilematrix, const std::vector<Vec3d>& kpoints);
+
 /// Refuses a twist that the file lacks, or holds only in part.
-Twist select_twist(const OrbitalSetInput& set, const std::vector<Vec3d>& kpoints);
+Twist select_twist(const OrbitalSetInput& set, const std::vector<Twist>& twists,
+                   const std::vector<Vec3d>& kpoints);
 
 /// A k-point whose bands become orbitals.
 struct KeptKpoint {

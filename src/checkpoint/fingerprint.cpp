@@ -4,8 +4,8 @@
 
 #include <numeric>
 
+#include "bands/orbital_files.hpp"
 #include "input/deck.hpp"
-#include "input/eshdf.hpp"
 #include "input/pseudopotential.hpp"
 #include "io/digest.hpp"
 #include "model/model.hpp"
@@ -16,10 +16,8 @@ namespace {
 /// For what has been through arithmetic, whose last bits may depend on the machine.
 std::string rounded(double value) { return fmt::format("{:.5f}", value); }
 
-void add_orbitals(Digest& digest, const OrbitalSetInput& set) {
-  const EshdfFile file(set.file.path);
-  for (int kpoint = 0; kpoint < std::ssize(file.header().kpoints); ++kpoint)
-    digest.add(file.eigenvalues(kpoint, set.spindataset));
+void add_orbitals(Digest& digest, const OrbitalSetInput& set, OrbitalFiles& files) {
+  for (const std::vector<double>& of_kpoint : files.eigenvalues(set)) digest.add(of_kpoint);
   digest.add(set.tilematrix, set.meshfactor, set.sort, set.single_precision, set.size, set.spindataset,
              set.occupation.slots, set.occupation.removed, set.occupation.added);
 }
@@ -52,14 +50,14 @@ void add_term(Digest& digest, const HamiltonianTerm& term) {
 
 }  // namespace
 
-std::uint64_t system_fingerprint(const Deck& deck, const Model& model) {
+std::uint64_t system_fingerprint(const Deck& deck, const Model& model, OrbitalFiles& orbital_files) {
   Digest digest;
   digest.add(deck.project.series, deck.cell.lattice, deck.cell.lr_dim_cutoff, model.electrons, model.twist,
              model.complex_orbitals);
   for (const ParticleGroup& species : deck.ions.groups) digest.add(species.size, species.charge);
   // The offset keeps a rounded zero from having two signs.
   for (const Vec3d& ion : deck.ions.positions) digest.add(rounded(1e3 + dot(ion, {1, 2.1, 3.3})));
-  for (const OrbitalSetInput& set : deck.orbital_sets) add_orbitals(digest, set);
+  for (const OrbitalSetInput& set : deck.orbital_sets) add_orbitals(digest, set, orbital_files);
   add_jastrows(digest, deck);
   for (const HamiltonianTerm& term : deck.hamiltonian) add_term(digest, term);
   return digest.value();

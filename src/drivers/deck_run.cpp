@@ -16,8 +16,8 @@ namespace {
 Calculation read_calculation(const Job& job) {
   Calculation calculation = job.ranks.together([&] {
     Calculation read{.deck = read_deck(job.deck_path, job.options.read, job.log)};
-    read.model = build_model(read.deck, job.options.model, job.log);
-    if (job.ranks.is_root()) read.system = system_fingerprint(read.deck, read.model);
+    read.model = build_model(read.deck, job.options.model, job.log, *job.orbital_files);
+    if (job.ranks.is_root()) read.system = system_fingerprint(read.deck, read.model, *job.orbital_files);
     return read;
   });
   calculation.prefix = calculation.deck.project.id;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <iosfwd>
+#include <memory>
 #include <optional>
 #include <string>
 
+#include "bands/orbital_files.hpp"
 #include "core/log.hpp"
 #include "drivers/clocks.hpp"
 #include "drivers/run_options.hpp"
@@ -22,6 +24,7 @@ struct Job {
   std::ostream* terminal = nullptr;  ///< where to draw a progress bar
   Stopwatch since_launch;            ///< what max_seconds limits
   bool has_run_a_deck = false;       ///< until then it starts one however late it is, so that it gets further
+  std::shared_ptr<OrbitalFiles> orbital_files = std::make_shared<OrbitalFiles>();  ///< shared by its decks
 };
 
 /// A deck as it was read, and what is known of it before any table is built.

@@ -114,8 +114,8 @@ OrbitalSet orbital_set_of(const SplineTable::EshdfOrbitals& orbitals, Precision 
   input.single_precision = precision == Precision::float32;
   input.size = orbitals.orbitals;
   input.spindataset = orbitals.spin;
-  return make_orbital_set(choose_bands(input, std::make_shared<EshdfFile>(orbitals.path), orbitals.orbitals,
-                                       orbitals.force_complex, Log()));
+  OrbitalFiles files;
+  return make_orbital_set(choose_bands(input, files, orbitals.orbitals, orbitals.force_complex, Log()));
 }
 
 OrbitalSet orbital_set_of(const SplineTable::GridOrbitals& orbitals, Precision precision) {

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
+#include "bands/orbital_files.hpp"
 #include "bands/select_orbitals.hpp"
 #include "input/deck.hpp"
 #include "model/build_hamiltonian.hpp"
@@ -49,20 +48,17 @@ void check_apart(const Deck& deck, const Cell& cell) {
 }
 
 /// One choice for each spin that has electrons.
-std::vector<OrbitalChoice> choose_for_spins(const Deck& deck, const ModelOptions& options, const Log& log) {
+std::vector<OrbitalChoice> choose_for_spins(const Deck& deck, const ModelOptions& options, const Log& log,
+                                            OrbitalFiles& files) {
   Faults faults;
   std::vector<OrbitalChoice> choices;
-  std::shared_ptr<const EshdfFile> file;
   for (std::size_t spin = 0; spin < deck.determinants.size(); ++spin) {
     const std::optional<DeterminantInput>& determinant = deck.determinants[spin];
     if (!determinant) continue;
     const OrbitalSetInput& set = deck.orbital_sets[determinant->orbital_set];
     faults.attempt([&] {
-      std::error_code unknown;
-      if (!file || !std::filesystem::equivalent(file->path(), set.file.path, unknown))
-        file = std::make_shared<const EshdfFile>(set.file.path);
       choices.push_back(
-          choose_orbitals(deck, set, file, deck.electrons.groups[spin].size, options.force_complex, log));
+          choose_orbitals(deck, set, files, deck.electrons.groups[spin].size, options.force_complex, log));
     });
   }
   faults.throw_if_any();
@@ -98,8 +94,8 @@ BandListing band_listing(const OrbitalChoice& choice) {
 
 /// Returns the first spin's orbital file.
 std::shared_ptr<const EshdfFile> add_orbitals(const Deck& deck, const ModelOptions& options, const Log& log,
-                                              Model& model) {
-  std::vector<OrbitalChoice> choices = choose_for_spins(deck, options, log);
+                                              OrbitalFiles& files, Model& model) {
+  std::vector<OrbitalChoice> choices = choose_for_spins(deck, options, log, files);
   OrbitalChoice& first = choices.front();
   OrbitalChoice& last = choices.back();
   if (choices.size() == 2) reconcile(first, last, log);
@@ -124,13 +120,19 @@ std::shared_ptr<const EshdfFile> add_orbitals(const Deck& deck, const ModelOptio
 }  // namespace
 
 Model build_model(const Deck& deck, const ModelOptions& options, const Log& log) {
+  OrbitalFiles orbital_files;
+  return build_model(deck, options, log, orbital_files);
+}
+
+Model build_model(const Deck& deck, const ModelOptions& options, const Log& log,
+                  OrbitalFiles& orbital_files) {
   Model model{.cell = make_cell(deck.cell.lattice)};
   add_particles(deck, model);
 
   Faults faults;
   std::shared_ptr<const EshdfFile> orbital_file;
   faults.attempt([&] { check_apart(deck, model.cell); });
-  faults.attempt([&] { orbital_file = add_orbitals(deck, options, log, model); });
+  faults.attempt([&] { orbital_file = add_orbitals(deck, options, log, orbital_files, model); });
   faults.attempt([&] { model.jastrow = build_jastrow(deck, model.cell, log); });
   faults.attempt([&] { model.hamiltonian.potentials = build_potentials(deck, model.cell, log); });
   faults.throw_if_any();

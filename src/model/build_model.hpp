@@ -11,6 +11,7 @@
 namespace splitqmc {
 
 struct Deck;
+class OrbitalFiles;
 
 struct ModelOptions {
   bool force_complex = false;  ///< complex orbitals even at a twist that allows real ones
@@ -19,6 +20,8 @@ struct ModelOptions {
 /// Reads the files that the deck names, but no orbital's coefficients: the model's BandSources do that.
 /// Throws one InputError with all the faults that it finds. `log` gets only warnings.
 Model build_model(const Deck& deck, const ModelOptions& options, const Log& log);
+/// For one of several decks that may share an orbital file.
+Model build_model(const Deck& deck, const ModelOptions& options, const Log& log, OrbitalFiles& orbital_files);
 
 /// One walker's electrons, first spin first: the deck's positions, or for random="yes" the walker's own.
 std::vector<Vec3d> starting_positions(const Model& model, const Deck& deck, SweepKey key, WalkerId walker);

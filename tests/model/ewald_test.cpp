@@ -182,6 +182,16 @@ TEST(Ewald, DefaultsReachAMicrohartreePerElectronInCrystals) {
   EXPECT_LT(worst, 1e-6);
 }
 
+TEST(Ewald, ALargerCellNeedsNoMoreWaves) {
+  const auto waves_for = [](int tiles) {
+    const double half = 3.373 * tiles;
+    const Cell cell = make_cell({{half, half, 0}, {0, half, half}, {half, 0, half}});
+    return make_ewald(cell, {}, 8 * tiles * tiles * tiles, 15).waves.size();
+  };
+  EXPECT_LE(waves_for(13), waves_for(6));
+  EXPECT_LE(waves_for(6), waves_for(2));
+}
+
 TEST(Ewald, RefusesACellTooThinToSum) {
   EXPECT_THROW(make_ewald(make_cell({{0.01, 0, 0}, {0, 50, 0}, {0, 0, 50}}), {}, 2, 15), CellTooThin);
 }

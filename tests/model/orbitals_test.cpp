@@ -42,7 +42,7 @@ TEST(Twist, RandomTilingsOfAGridShareItsKpointsAmongTheirTwists) {
     OrbitalSetInput set{.tilematrix = draws.tilematrix(4)};
     const int cells = primitive_cells(set);
     set.twistnum = trial % 2 == 0 ? 0 : draws.integer(0, 1728 / cells - 1);
-    const Twist twist = select_twist(set, kpoints);
+    const Twist twist = select_twist(set, all_twists(set.tilematrix, kpoints), kpoints);
     ASSERT_EQ(std::ssize(twist.kpoints), cells);
     for (const int k : twist.kpoints)
       EXPECT_LT(largest_component(centred(set.tilematrix.as<double>() * kpoints[k] - twist.value)), 1e-12);
@@ -51,7 +51,7 @@ TEST(Twist, RandomTilingsOfAGridShareItsKpointsAmongTheirTwists) {
       orbitals_per_band += kept.orbitals_per_band;
     EXPECT_EQ(orbitals_per_band, cells);
     set.twist = twist.value + Vec3d{1, 0, -2};
-    EXPECT_EQ(select_twist(set, kpoints).number, twist.number);
+    EXPECT_EQ(select_twist(set, all_twists(set.tilematrix, kpoints), kpoints).number, twist.number);
   }
 }
 
