@@ -53,11 +53,12 @@ std::int64_t free_host_bytes(const fs::path& root) {
   return std::max<std::int64_t>(bytes, 0);
 }
 
-std::int64_t address_space_limit() {
+std::int64_t free_address_space() {
   constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
   rlimit limit{};
   if (getrlimit(RLIMIT_AS, &limit) != 0) return unlimited;
-  return static_cast<std::int64_t>(std::min<rlim_t>(limit.rlim_cur, unlimited));
+  const auto allowed = static_cast<std::int64_t>(std::min<rlim_t>(limit.rlim_cur, unlimited));
+  return std::max<std::int64_t>(allowed - number_in("/proc/self/status", "VmSize:").value_or(0) * 1024, 0);
 }
 
 }  // namespace splitqmc

@@ -8,7 +8,7 @@ namespace splitqmc {
 /// What this node can still give, within the limits of the job's control groups. Tests pass their own `root`.
 std::int64_t free_host_bytes(const std::filesystem::path& root = "/");
 
-/// What `ulimit -v` allows this process.
-std::int64_t address_space_limit();
+/// What `ulimit -v` still allows this process.
+std::int64_t free_address_space();
 
 }  // namespace splitqmc

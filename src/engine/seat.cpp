@@ -65,7 +65,7 @@ Seat seat_on_node(const Communicator& job, bool use_gpu, bool choose) {
   const Communicator node = job.split_node();
   Seat seat{.node = node.min(job.rank()), .threads = omp_get_max_threads()};
   if (use_gpu) sit_at_gpu(job, node, choose, seat);
-  seat.host_bytes = std::min(node.min(free_host_bytes()) / node.size(), address_space_limit());
+  seat.host_bytes = std::min(node.min(free_host_bytes()) / node.size(), free_address_space());
   seat.shared_bytes = node.min(free_window_bytes()) / node.size();
   return seat;
 }
