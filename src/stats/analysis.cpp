@@ -144,11 +144,11 @@ void read_twist_weights(SeriesSummary& series, const std::string& project, Warni
 /// `twists` is how many the files' names show; Nexus's twist_info files may show more.
 void check_twists(const SeriesSummary& series, const std::string& project, int twists, Warnings& warnings) {
   while (std::filesystem::exists(twist_info_path(project, twists))) ++twists;
+  std::set<std::optional<int>> present;
+  for (const Trace& trace : series.traces) present.insert(trace.twist);
   std::string missing;
   for (int twist = 0; twist < twists; ++twist) {
-    if (std::ranges::find(series.traces, std::optional(twist), &Trace::twist) == series.traces.end()) {
-      missing += fmt::format(" g{:03}", twist);
-    }
+    if (!present.contains(twist)) missing += fmt::format(" g{:03}", twist);
   }
   if (!missing.empty()) {
     warnings.push_back(fmt::format("{}: missing twists:{}. The result is not the average of all {}",
@@ -216,9 +216,10 @@ const Quantity* find_quantity(const std::vector<Quantity>& quantities, std::stri
 Analysis analyse(const AnalysisRequest& request) {
   Analysis analysis;
   std::map<std::string, int> twists_of_project;
-  std::set<std::string> seen;
+  std::set<std::filesystem::path> seen;
   for (const std::string& path : request.files) {
-    if (!seen.insert(path).second) continue;  // counting a twist twice would shrink the error bar
+    // Counting a twist twice would shrink the error bar.
+    if (!seen.insert(std::filesystem::absolute(path).lexically_normal()).second) continue;
     const FileName name = split_name(path);
     int& twists = twists_of_project[name.project];
     twists = std::max(twists, name.twist.value_or(-1) + 1);

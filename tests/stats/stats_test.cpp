@@ -141,7 +141,7 @@ TEST_F(Files, TwistsAreAveragedWithTheirWeights) {
   EXPECT_THAT(of(files).warnings, ElementsAre(HasSubstr("a.g001.twist_info.dat is missing")));
 
   test::write_text(folder_ / "a.g001.twist_info.dat", "  3.0  0.5 0 0\n");
-  const Analysis analysis = of({files[0], files[1], files[1]});
+  const Analysis analysis = of({files[0], files[1], files[1], folder_ / "./a.g001.s001.scalar.dat"});
   EXPECT_THAT(analysis.warnings, IsEmpty());
   EXPECT_NEAR(analysis.series.at(0).quantities[0].mean, -13, 1e-12);
   EXPECT_NEAR(analysis.series.at(0).quantities[0].error, 0.2 * std::hypot(0.25, 0.75), 1e-12);
