@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <cstdio>
 #include <cstdlib>
 #include <limits>
 #include <new>
@@ -13,30 +14,31 @@
 #include <thread>
 
 #include "core/error.hpp"
+#include "parallel/datatype.hpp"
 
 namespace splitqmc {
 namespace {
 
 constexpr std::size_t max_message_bytes = std::size_t{1} << 30U;
+constexpr int knock_tag = 32;
 
-/// An MPI type for items of a given size, so that counts stay within an int.
-class ItemType {
- public:
-  explicit ItemType(std::size_t bytes) {
-    check_mpi(MPI_Type_contiguous(static_cast<int>(bytes), MPI_BYTE, &type_), "MPI_Type_contiguous");
-    check_mpi(MPI_Type_commit(&type_), "MPI_Type_commit");
+/// Returns whether `is_done` came true in time. It sleeps, where a blocking MPI call would spin on a core.
+template <class Test>
+bool poll_for(double seconds, const Test& is_done) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+  while (!is_done()) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  ~ItemType() { MPI_Type_free(&type_); }
-  ItemType(const ItemType&) = delete;
-  ItemType& operator=(const ItemType&) = delete;
-  ItemType(ItemType&&) = delete;
-  ItemType& operator=(ItemType&&) = delete;
+  return true;
+}
 
-  [[nodiscard]] MPI_Datatype get() const { return type_; }
-
- private:
-  MPI_Datatype type_ = MPI_DATATYPE_NULL;
-};
+std::array<char, MPI_MAX_ERROR_STRING> error_text(int status) {
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  if (MPI_Error_string(status, text.data(), &length) != MPI_SUCCESS) return {"an unknown error"};
+  return text;
+}
 
 struct OwnedCommunicator {
   MPI_Comm handle;
@@ -44,7 +46,8 @@ struct OwnedCommunicator {
   explicit OwnedCommunicator(MPI_Comm ranks) : handle(ranks) {}
   ~OwnedCommunicator() {
     int finalized = 0;
-    if (MPI_Finalized(&finalized) == MPI_SUCCESS && finalized == 0) MPI_Comm_free(&handle);
+    if (MPI_Finalized(&finalized) == MPI_SUCCESS && finalized == 0)
+      report_mpi(MPI_Comm_free(&handle), "MPI_Comm_free");
   }
   OwnedCommunicator(const OwnedCommunicator&) = delete;
   OwnedCommunicator& operator=(const OwnedCommunicator&) = delete;
@@ -88,11 +91,12 @@ void prefer_lone_start() {
 }  // namespace
 
 void check_mpi(int status, const char* call) {
-  if (status == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  MPI_Error_string(status, text.data(), &length);
-  throw Error(std::string(call) + " failed: " + text.data());
+  if (status != MPI_SUCCESS) throw Error(std::string(call) + " failed: " + error_text(status).data());
+}
+
+void report_mpi(int status, const char* call) noexcept {
+  if (status != MPI_SUCCESS)
+    static_cast<void>(std::fprintf(stderr, "Warning: %s failed: %s\n", call, error_text(status).data()));
 }
 
 MpiSession::MpiSession() {
@@ -106,7 +110,7 @@ MpiSession::MpiSession() {
 }
 
 MpiSession::~MpiSession() {
-  if (started_) MPI_Finalize();
+  if (started_) report_mpi(MPI_Finalize(), "MPI_Finalize");
 }
 
 Communicator::Communicator(MPI_Comm ranks) {
@@ -140,17 +144,39 @@ Communicator Communicator::split_node() const {
 
 void Communicator::barrier() const { check_mpi(MPI_Barrier(handle()), "MPI_Barrier"); }
 
-bool Communicator::barrier_within(double seconds) const {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
+bool Communicator::barrier_within(double seconds, const std::function<void()>& meanwhile) const {
   MPI_Request request = MPI_REQUEST_NULL;
   check_mpi(MPI_Ibarrier(handle(), &request), "MPI_Ibarrier");
-  while (std::chrono::steady_clock::now() < deadline) {
+  return poll_for(seconds, [&] {
+    if (meanwhile) meanwhile();
     int done = 0;
     check_mpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE), "MPI_Test");
-    if (done != 0) return true;
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  return false;
+    return done != 0;
+  });
+}
+
+void Communicator::knock(int rank) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(MPI_Isend(nullptr, 0, MPI_BYTE, rank, knock_tag, handle(), &request), "MPI_Isend");
+  check_mpi(MPI_Request_free(&request), "MPI_Request_free");
+}
+
+void Communicator::knock_on_all() const {
+  for (int rank = 0; rank < size_; ++rank)
+    if (rank != rank_) knock(rank);
+}
+
+std::optional<int> Communicator::take_knock(double seconds) const {
+  MPI_Status status{};
+  const auto has_come = [&] {
+    int found = 0;
+    check_mpi(MPI_Iprobe(MPI_ANY_SOURCE, knock_tag, handle(), &found, &status), "MPI_Iprobe");
+    return found != 0;
+  };
+  if (!poll_for(seconds, has_come)) return std::nullopt;
+  check_mpi(MPI_Recv(nullptr, 0, MPI_BYTE, status.MPI_SOURCE, knock_tag, handle(), MPI_STATUS_IGNORE),
+            "MPI_Recv");
+  return status.MPI_SOURCE;
 }
 
 void Communicator::abort(int status) const {
@@ -206,7 +232,7 @@ void Communicator::all_gather_bytes(const void* mine, std::size_t bytes, void* a
 void Communicator::gather_items(const void* mine, std::size_t item_bytes, std::span<const int> counts,
                                 void* all, std::optional<int> root) const {
   const std::vector<int> offsets = offsets_of(counts);
-  const ItemType item(item_bytes);
+  const Datatype item = Datatype::of_bytes(item_bytes);
   const int count = counts[static_cast<std::size_t>(rank_)];
   if (root) {
     check_mpi(
@@ -222,7 +248,7 @@ void Communicator::gather_items(const void* mine, std::size_t item_bytes, std::s
 void Communicator::scatter_items(const void* all, std::size_t item_bytes, std::span<const int> counts,
                                  void* mine, int root) const {
   const std::vector<int> offsets = offsets_of(counts);
-  const ItemType item(item_bytes);
+  const Datatype item = Datatype::of_bytes(item_bytes);
   const int count = counts[static_cast<std::size_t>(rank_)];
   check_mpi(
       MPI_Scatterv(all, counts.data(), offsets.data(), item.get(), mine, count, item.get(), root, handle()),

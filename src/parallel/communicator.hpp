@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,6 +19,8 @@ namespace splitqmc {
 
 /// Throws an Error that names `call`, unless `status` is MPI_SUCCESS.
 void check_mpi(int status, const char* call);
+/// For destructors, which cannot throw: writes a warning instead.
+void report_mpi(int status, const char* call) noexcept;
 
 /// What std::bad_alloc is reported as.
 inline constexpr const char* host_memory_message =
@@ -42,7 +45,7 @@ template <class T>
 concept Plain = std::is_trivially_copyable_v<T>;
 
 /// Copies share one MPI communicator, which the last of them frees. Every call that communicates is
-/// collective.
+/// collective, except for knocks.
 class Communicator {
  public:
   /// Works on a duplicate, so that our messages never meet the caller's.
@@ -61,8 +64,14 @@ class Communicator {
   [[nodiscard]] Communicator split_node() const;
 
   void barrier() const;
-  /// A barrier that gives up. After `false`, the only thing left to do is abort().
-  [[nodiscard]] bool barrier_within(double seconds) const;
+  /// A barrier that sleeps, calls `meanwhile` now and then, and gives up. After `false`, no collective call
+  /// will work, and the job must end in abort().
+  [[nodiscard]] bool barrier_within(double seconds, const std::function<void()>& meanwhile = {}) const;
+  /// An empty message, for when a failure has put the ranks out of step. It does not wait for the receiver.
+  void knock(int rank) const;
+  void knock_on_all() const;
+  /// The sender of a knock that has come, or comes within `seconds`.
+  [[nodiscard]] std::optional<int> take_knock(double seconds) const;
   /// Ends the whole job.
   [[noreturn]] void abort(int status) const;
 

@@ -19,7 +19,7 @@ std::int64_t free_window_bytes() {
 
 SharedMemory::~SharedMemory() {
   if (all_have_come()) {
-    for (MPI_Win& window : windows_) MPI_Win_free(&window);
+    for (MPI_Win& window : windows_) report_mpi(MPI_Win_free(&window), "MPI_Win_free");
   } else {
     for (Allocation& allocation : allocations_) std::ignore = allocation.release();
   }

@@ -20,7 +20,7 @@ class SharedMemory {
   /// Collective.
   explicit SharedMemory(const Communicator& ranks) : ranks_(ranks.handle()) {}
   /// Collective: frees everything once all ranks have come here. If an exception is unwinding and they do not
-  /// come within seconds, this rank has failed alone and the job is about to end; the memory then stays.
+  /// come within seconds, this rank has failed alone and the job will be aborted; the memory then stays.
   ~SharedMemory();
   SharedMemory(const SharedMemory&) = delete;
   SharedMemory& operator=(const SharedMemory&) = delete;
