@@ -6,3 +6,7 @@ endif()
 add_test(NAME library.installed_examples
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-installed ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}
                  ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2)
+string(REGEX MATCH "-fsanitize=[^ ]+" sanitizers "${CMAKE_CXX_FLAGS}")
+if(sanitizers)
+  set_tests_properties(library.installed_examples PROPERTIES ENVIRONMENT "CFLAGS=${sanitizers};CXXFLAGS=${sanitizers}")
+endif()
