@@ -4,15 +4,14 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <iostream>
 
-#include "drivers/branching.hpp"
 #include "drivers/deck_run.hpp"
 #include "drivers/failure.hpp"
+#include "drivers/group_roll.hpp"
 #include "output/progress_meter.hpp"
 #include "parallel/threads.hpp"
 
@@ -61,25 +60,27 @@ Outcome run_alone(Job job) {
   return outcome;
 }
 
-Outcome run_twist(Job job) {
+Outcome run_twist(Job job, const GroupRoll& roll) {
   const std::string log_name = std::filesystem::path(job.deck_path).stem().string() +
                                Calculation::numbered(".g", *job.ensemble_index) + ".qmc";
   std::ofstream log_file;
   job.log = job.options.dry_run ? log_of(job.ranks, std::cout) : log_of(job.ranks, log_file);
   Outcome outcome;
+  const auto work = [&] {
+    job.ranks.on_root([&] {
+      if (job.options.dry_run) return;
+      // An unfinished run's log survives a rerun that is then refused.
+      log_file.open(log_name, std::ios::app);
+      if (!log_file) throw Error(fmt::format("cannot write {}: {}", log_name, std::strerror(errno)));
+    });
+    log_heading(job);
+    const Ending ending = run_deck(job);
+    outcome.stopped = ending == Ending::stopped;
+    outcome.ran_to_end = ending == Ending::finished;
+  };
   const Failure failure =
-      run_guarded(job.ranks, fmt::format("twist {} ({}): ", *job.ensemble_index, job.deck_path), [&] {
-        job.ranks.on_root([&] {
-          if (job.options.dry_run) return;
-          // An unfinished run's log survives a rerun that is then refused.
-          log_file.open(log_name, std::ios::app);
-          if (!log_file) throw Error(fmt::format("cannot write {}: {}", log_name, std::strerror(errno)));
-        });
-        log_heading(job);
-        const Ending ending = run_deck(job);
-        outcome.stopped = ending == Ending::stopped;
-        outcome.ran_to_end = ending == Ending::finished;
-      });
+      run_guarded(job.ranks, fmt::format("twist {} ({}): ", *job.ensemble_index, job.deck_path), work,
+                  [&] { roll.wait_as_stranded(); });
   outcome.status = failure.status;
   if (job.options.dry_run) return outcome;
   const char* ending = outcome.stopped ? "stopped" : "finished";
@@ -100,21 +101,20 @@ Outcome run_twists(Job job, const std::vector<std::string>& decks) {
   const int count = static_cast<int>(decks.size());
   const int groups = std::min(count, world.size());
   job.log.info(fmt::format("{} twists, {} at a time", count, groups));
-  const Partition members = Partition::even(world.size(), groups);
-  int group = 0;
-  while (!members.of(group).contains(world.rank())) ++group;
+  const GroupRoll roll(world, groups);
+  const int group = roll.my_group();
   job.ranks = world.split(group);
 
   Outcome all;
   for (int index = group; index < count && !all.stopped; index += groups) {
     job.deck_path = decks[index];
     job.ensemble_index = index;
-    const Outcome outcome = run_twist(job);
+    const Outcome outcome = run_twist(job, roll);
     all.status = std::max(all.status, outcome.status);
     all.stopped = outcome.stopped;
     job.has_run_a_deck = job.has_run_a_deck || outcome.ran_to_end;
   }
-  std::ignore = world.barrier_within(HUGE_VAL);  // sleeps, where a reduction would spin on a core
+  roll.wait_as_finished();
   all = {world.max(all.status), world.any(all.stopped)};
   if (all.stopped) job.log.info("Stopped. To carry on, run the same command with --resume.");
   return all;

@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include <array>
+#include <cmath>
 #include <csignal>
 #include <iostream>
 #include <new>
 #include <string_view>
+#include <tuple>
 
 #include "core/error.hpp"
 #include "parallel/communicator.hpp"
@@ -32,6 +34,19 @@ void note_crash(int number, siginfo_t* origin, void* /*context*/) {
   if (origin->si_code <= 0) std::raise(number);
 }
 
+/// Another rank has the word, and will abort the job.
+[[noreturn]] void await_abort(const Communicator& failed) {
+  while (true) std::ignore = failed.take_knock(HUGE_VAL);
+}
+
+/// Of the ranks that call this at about the same time, only the lowest returns.
+void claim_the_word(const Communicator& failed) {
+  constexpr double delivery_seconds = 1;
+  failed.knock_on_all();
+  while (const std::optional<int> rival = failed.take_knock(delivery_seconds))
+    if (*rival < failed.rank()) await_abort(failed);
+}
+
 }  // namespace
 
 Failure failure_of(const std::exception& error) {
@@ -55,7 +70,8 @@ void report_crashes() {
     sigaction(number, &action, &earlier_action(number));
 }
 
-Failure run_guarded(const Communicator& ranks, const std::string& prefix, const std::function<void()>& work) {
+Failure run_guarded(const Communicator& ranks, const std::string& prefix, const std::function<void()>& work,
+                    const std::function<void()>& before_abort) {
   constexpr double patience_seconds = 10;
   // A communicator of its own, since the other ranks may be in the middle of any call on `ranks`.
   const Communicator failed(ranks.handle());
@@ -66,8 +82,15 @@ Failure run_guarded(const Communicator& ranks, const std::string& prefix, const 
   } catch (const std::exception& error) {
     failure = failure_of(error);
   }
-  if (!failed.barrier_within(patience_seconds)) {
+  const auto yield_to_earlier_failure = [&] {
+    if (failed.take_knock(0)) await_abort(failed);
+  };
+  const bool all_failed = failed.barrier_within(patience_seconds, yield_to_earlier_failure);
+  yield_to_earlier_failure();  // which may have given up on this barrier long ago
+  if (!all_failed) {
+    claim_the_word(failed);
     report_fatal(prefix + "on rank " + std::to_string(ranks.rank()) + ": " + failure.message);
+    if (before_abort) before_abort();
     ranks.abort(failure.status);
   }
   if (ranks.is_root()) report_fatal(prefix + failure.message);

@@ -32,8 +32,9 @@ void report_fatal(const std::string& message);
 void report_crashes();
 
 /// Collective. Runs `work`. If it throws on all the ranks, the root reports the error, after `prefix`, and
-/// all return it. If it throws on only some, the others would wait for ever: those report it and abort the
-/// job.
-Failure run_guarded(const Communicator& ranks, const std::string& prefix, const std::function<void()>& work);
+/// all return it. If it throws on only some, the others would wait for ever: the first to fail reports it,
+/// calls `before_abort` and aborts the job.
+Failure run_guarded(const Communicator& ranks, const std::string& prefix, const std::function<void()>& work,
+                    const std::function<void()>& before_abort = {});
 
 }  // namespace splitqmc

@@ -54,7 +54,7 @@ SectionRun::SectionRun(RunState& run, SectionPlan plan)
 
 Ending SectionRun::run(std::vector<double> block_rows) {
   job_.ranks.on_root([&] { files_.rewind(std::move(block_rows), progress_.step); });
-  run_.engine.batch().set_density_grids(density_grids(plan_));
+  job_.ranks.together([&] { run_.engine.batch().set_density_grids(density_grids(plan_)); });
   try {
     if (walk_blocks() == Ending::finished) {
       finish();

@@ -95,7 +95,7 @@ Outcome RunningProgram::wait(double seconds) {
       throw std::runtime_error("splitqmc did not end in time; its output:\n" + out_so_far());
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
-  return {status_, out_so_far(), read_text(captured_ / "err")};
+  return {status_, out_so_far(), err_so_far()};
 }
 
 }  // namespace splitqmc::test

@@ -41,6 +41,7 @@ class RunningProgram {
   [[nodiscard]] pid_t pid() const { return pid_; }
   [[nodiscard]] bool has_ended();
   [[nodiscard]] std::string out_so_far() const { return read_text(captured_ / "out"); }
+  [[nodiscard]] std::string err_so_far() const { return read_text(captured_ / "err"); }
   void signal(int number);
   /// Throws if it has not ended by then.
   Outcome wait(double seconds = 600);
