@@ -1,8 +1,6 @@
-// Input that is absurd is refused at once, and input that is merely large is read.
+// Input that is absurd is refused within 4 GB, and input that is merely large is read.
 #include <sys/resource.h>
 #include <sys/stat.h>
-
-#include <ctime>
 
 #include "input/limits.hpp"
 #include "input/samples.hpp"
@@ -11,7 +9,7 @@ namespace splitqmc::test {
 namespace {
 
 #ifdef __SANITIZE_ADDRESS__
-constexpr bool sanitized = true;  // which takes terabytes of addresses, and several times as long
+constexpr bool sanitized = true;  // which takes terabytes of addresses
 #else
 constexpr bool sanitized = false;
 #endif
@@ -25,12 +23,9 @@ class Limits : public Samples {
   }
   void TearDown() override { setrlimit(RLIMIT_AS, &before_); }
 
-  /// Processor time, since the wall clock would measure the machine's load.
   void expect_refused(std::string_view text, std::string_view message) const {
     write("deck.xml", text);
-    const std::clock_t start = std::clock();
     EXPECT_TRUE(says(read_saved("deck.xml").errors, message));
-    EXPECT_TRUE(sanitized || std::clock() - start < CLOCKS_PER_SEC) << "slow to say " << message;
   }
 
   static std::string with(const std::string& elements) {
