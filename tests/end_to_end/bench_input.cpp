@@ -42,12 +42,6 @@ void time_growth() {
     time(fmt::format("stats, {} twists", twists), many_blocks, 1000, twists);
 }
 
-std::string repeated(const std::string& text, int times) {
-  std::string all;
-  for (int i = 0; i < times; ++i) all += text;
-  return all;
-}
-
 void time_refusals() {
   struct Fault {
     std::string what, from, to;

@@ -10,10 +10,6 @@
 namespace splitqmc::test {
 namespace {
 
-constexpr int failure = 1;
-constexpr int bad_input = 2;
-constexpr int out_of_memory = 3;
-
 std::string short_vmc() { return qmc("vmc", "total_walkers=4 warmupsteps=5 blocks=2 steps=2"); }
 
 class Guard : public OnEachDevice {

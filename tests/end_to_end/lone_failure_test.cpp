@@ -7,8 +7,6 @@
 namespace splitqmc::test {
 namespace {
 
-constexpr int out_of_memory = 3;
-
 /// `failing` is a shell pattern for the ranks that run out of memory in the middle of a walk.
 Command with_failing_ranks(Command command, const std::string& failing) {
   const std::string library = program_path().replace_filename("libfailing_rank.so");

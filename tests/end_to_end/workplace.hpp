@@ -53,6 +53,11 @@ class Workplace : public ScratchFolder {
 /// Throws if the program ends first, or if a few minutes pass.
 void wait_until(RunningProgram& program, const std::function<bool()>& condition);
 
+/// The exit statuses that the manual gives.
+inline constexpr int failure = 1;
+inline constexpr int bad_input = 2;
+inline constexpr int out_of_memory = 3;
+
 testing::AssertionResult contains(const std::string& text, const std::string& part);
 /// Ended with `status`, and with one "Fatal Error" on stderr that has `cause`.
 testing::AssertionResult failed_with(const Outcome& outcome, int status, const std::string& cause);

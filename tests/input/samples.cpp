@@ -91,10 +91,4 @@ testing::AssertionResult says(std::string_view text, std::string_view part) {
   return testing::AssertionFailure() << "wanted " << part << "\n  in " << text.substr(0, 4000);
 }
 
-std::string repeated(std::string_view text, int times) {
-  std::string all;
-  for (int i = 0; i < times; ++i) all += text;
-  return all;
-}
-
 }  // namespace splitqmc::test

@@ -54,6 +54,5 @@ class Samples : public testing::Test {
 };
 
 testing::AssertionResult says(std::string_view text, std::string_view part);
-std::string repeated(std::string_view text, int times);
 
 }  // namespace splitqmc::test

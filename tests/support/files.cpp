@@ -41,6 +41,12 @@ void write_text(const std::filesystem::path& file, std::string_view text) {
   if (!(out << text << std::flush)) throw std::runtime_error("cannot write " + file.string());
 }
 
+std::string repeated(std::string_view text, int times) {
+  std::string all;
+  for (int i = 0; i < times; ++i) all += text;
+  return all;
+}
+
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
   std::size_t at = text.find(from);
   if (at == std::string::npos) throw std::runtime_error("the text has no '" + std::string(from) + "'");

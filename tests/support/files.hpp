@@ -21,6 +21,7 @@ std::string read_text(const std::filesystem::path& file);
 void write_text(const std::filesystem::path& file, std::string_view text);
 /// Replaces every `from`. Throws if there is none, so that a test cannot edit nothing unawares.
 std::string replaced(std::string text, std::string_view from, std::string_view to);
+std::string repeated(std::string_view text, int times);
 
 /// A new, empty folder that is removed with this object.
 class ScratchFolder {
