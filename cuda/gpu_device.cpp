@@ -105,6 +105,11 @@ class GpuDevice final : public Device, public SplineKernels, public HybridKernel
     const GpuScope scope(ordinal_);
     launch_ratios(queue(), table, slices, rows, request);
   }
+  void project(const TableView& table, std::span<const Slice> slices, const Projection& projection,
+               int partial_sums, const KeptGradients& kept) override {
+    const GpuScope scope(ordinal_);
+    launch_projection(stream_, table, slices, projection, partial_sums, kept);
+  }
 
   void evaluate_hybrid(const HybridView& table, std::span<const Slice> slices,
                        const Evaluation& evaluation) override {
@@ -115,6 +120,11 @@ class GpuDevice final : public Device, public SplineKernels, public HybridKernel
                               const RatioRequest& request) override {
     const GpuScope scope(ordinal_);
     launch_hybrid_ratios(queue(), table, slices, rows, request);
+  }
+  void project_hybrid(const HybridView& table, std::span<const Slice> slices, const Projection& projection,
+                      int partial_sums, const KeptGradients& kept) override {
+    const GpuScope scope(ordinal_);
+    launch_hybrid_projection(stream_, table, slices, projection, partial_sums, kept);
   }
   void spread_waves(const WaveSpread& request) override {
     const GpuScope scope(ordinal_);

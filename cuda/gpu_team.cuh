@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/core/range.hpp"
+#include "cuda/lane_sums.cuh"
 #include "cuda/launch.cuh"
 #include "particles/neighbours.hpp"
 #include "physics/walkers/teams.hpp"
@@ -149,8 +150,6 @@ struct BlockTeam {
       asm volatile("prefetch.global.L1 [%0];" ::"l"(static_cast<const char*>(data) + at));
   }
 
-  /// At each step a lane passes half of its terms to a partner, until it holds the sum of just one. That
-  /// takes far fewer shuffles than summing each term over all lanes.
   template <class T, class Sums>
   __device__ static Sums sum(Sums sums) {
     constexpr int count = sizeof(Sums) / sizeof(T);  // NOLINT(bugprone-sizeof-expression): Sums may be one T
@@ -159,14 +158,7 @@ struct BlockTeam {
     std::array<T, padded> terms{};
     std::memcpy(&terms, &sums, sizeof sums);
     const int lane = thread_index() % warp_size;
-    halve<padded / 2>(terms, lane);
-    const auto over_lanes = [](T term) {
-      SPLITQMC_UNROLL
-      for (int distance = padded; distance < warp_size; distance *= 2)
-        term += __shfl_xor_sync(whole_warp, term, distance);
-      return term;
-    };
-    T own = over_lanes(terms[0]);
+    T own = sum_at_intervals<padded>(share_out_sums(terms));
     sync();
     if (size() > warp_size) {
       __shared__ std::array<T, padded * largest_team / warp_size> of_warps;
@@ -174,7 +166,7 @@ struct BlockTeam {
       sync();
       own = 0;
       for (int i = lane; i < size() / warp_size * padded; i += warp_size) own += of_warps[i];
-      own = over_lanes(own);
+      own = sum_at_intervals<padded>(own);
     }
     SPLITQMC_UNROLL
     for (int i = 0; i < count; ++i) terms[i] = count == 1 ? own : __shfl_sync(whole_warp, own, i);
@@ -249,18 +241,6 @@ struct BlockTeam {
   }
 
  private:
-  template <int Half, class Terms>
-  __device__ static void halve(Terms& terms, int lane) {
-    if constexpr (Half > 0) {
-      const bool upper = (lane & Half) != 0;
-      SPLITQMC_UNROLL
-      for (int i = 0; i < Half; ++i)
-        terms[i] = (upper ? terms[i + Half] : terms[i]) +
-                   __shfl_xor_sync(whole_warp, upper ? terms[i] : terms[i + Half], Half);
-      halve<Half / 2>(terms, lane);
-    }
-  }
-
   /// Returns a bit for each of this thread's next 32 particles that may be a neighbour. In a large cell few
   /// are, and a loop without branches finds them fastest.
   template <class T>

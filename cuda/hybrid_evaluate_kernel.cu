@@ -1,9 +1,6 @@
-// Hybrid orbitals and their derivatives at scattered points. A block takes some columns of one point, so all
-// its threads share the harmonics, and skip the form that the point does not need.
+// Hybrid orbitals and their derivatives at scattered points. A block takes some columns of one point.
 #include "cuda/hybrid_kernels.hpp"
-#include "cuda/hybrid_point.cuh"
-#include "cuda/slice_list.cuh"
-#include "cuda/table_columns.cuh"
+#include "cuda/item_orbitals.cuh"
 
 namespace splitqmc {
 namespace {
@@ -15,50 +12,14 @@ template <class Real, Derivatives D>
 __global__ void __launch_bounds__(most_threads, order_of(D) == 2 ? 2 : 4)
     hybrid_evaluate_kernel(const __grid_constant__ HybridView table, const __grid_constant__ SliceList list,
                            const __grid_constant__ Evaluation call, int blocks_in_point) {
-  __shared__ SharedRoom<HybridPoint<Real, D>, 1> shared_point;
-  __shared__ SharedRoom<Harmonic<Real, D>, harmonics_up_to(largest_lmax)> harmonics;
   const std::int64_t point = blockIdx.x / blocks_in_point;
-  const auto thread = static_cast<int>(threadIdx.x);
-  await_previous_kernel();
-  if (thread <= table.lmax) {
-    const Vec3d where = call.points[point];
-    const auto own = HybridPoint<Real, D>::at(table, where, locate_in_spheres(table, where));
-    if (thread == 0) *shared_point.data() = own;
-    if (own.region != Region::outside && thread <= own.atomic.lmax)
-      own.atomic.set_harmonics(thread, harmonics.data());
-  }
-  __syncthreads();
-  const HybridPoint<Real, D>& here = *shared_point.data();
-
   // Threads past the end repeat the last item and store nothing, so that their warp stays whole.
-  const int index = static_cast<int>(blockIdx.x % blocks_in_point * blockDim.x) + thread;
-  if (index - thread % warp_size >= list.items) return;
-  const SliceList::Item item = list[min(index, list.items - 1)];
-  const int first_pair = item.slice.first_pair + item.offset;
-  const int pairs = min(pairs_in_thread<Real>, item.slice.pairs - item.offset);
+  const auto index = static_cast<int>(blockIdx.x % blocks_in_point * blockDim.x + threadIdx.x);
+  const ItemColumns<Real> columns(table.spline, list[min(index, list.items - 1)]);
 
-  BlochFactors<Columns<Real>> bloch;
-  SPLITQMC_UNROLL
-  for (int pair = 0; pair < pairs_in_thread<Real>; ++pair)
-    bloch.template set<Real, order_of(D)>(pair, k_of_pair(table.spline, first_pair + min(pair, pairs - 1)),
-                                          here.spline.fractions);
-  const Real* column = static_cast<const Real*>(item.slice.coefficients) + 2 * item.offset;
-  const std::int64_t stride = item.slice.row_stride;
-  std::array<Columns<Real>, components_of(D)> components{};
-  if (here.region != Region::core)
-    components = here.on_mesh(table.spline, bloch, column, stride,
-                              [](const Real* from) { return load_streaming(from); });
-  if (here.region != Region::outside) {
-    const auto atomic = here.in_sphere(table.spline, harmonics.data(), bloch, column, stride,
-                                       [](const Real* from) { return load_cached(from); });
-    components = here.region == Region::core ? atomic : blended(here.atomic, atomic, components);
-  }
-
-  Real* to = static_cast<Real*>(call.out) + point * call.point_stride +
-             (first_real_of_pair(table.spline, first_pair) - call.first_real);
-  const int stored = index < list.items ? pairs : 0;
-  store_reals<most_threads>(to, call.component_stride, components, stored,
-                            max(0, min(table.spline.full_pairs - first_pair, stored)));
+  await_previous_kernel();
+  store_orbitals<most_threads>(table.spline, call, point, columns,
+                               orbitals_at<D>(table, columns, call.points[point]), index >= list.items);
 }
 
 /// This kernel carries out a WaveSpread, with one thread for each amplitude.

@@ -10,6 +10,8 @@ void launch_hybrid_evaluation(cudaStream_t stream, const HybridView& table, std:
                               const Evaluation& evaluation);
 void launch_hybrid_ratios(const GpuQueue& queue, const HybridView& table, std::span<const Slice> slices,
                           const Rows& rows, const RatioRequest& request);
+void launch_hybrid_projection(cudaStream_t stream, const HybridView& table, std::span<const Slice> slices,
+                              const Projection& projection, int partial_sums, const KeptGradients& kept);
 void launch_wave_spread(cudaStream_t stream, const WaveSpread& request);
 
 }  // namespace splitqmc

@@ -102,7 +102,8 @@ __global__ void __launch_bounds__(warps* warp_size, sizeof(typename Terms::Numbe
       points.data() + start,
       reinterpret_cast<typename Terms::Harmonics*>(harmonics.data()) + start * tiling.harmonic_stride,
       tiling.harmonic_stride,
-      static_cast<int>(min(left_in_block - start, std::int64_t{tiling.points_in_warp}))};
+      static_cast<int>(min(left_in_block - start, std::int64_t{tiling.points_in_warp})),
+      call.results_of_point};
 
   const std::uint32_t own = lane < warp.count ? sorted.order[block_start + start + lane] : 0;
   ColumnPair<Real> pass_weights{};
@@ -119,7 +120,9 @@ __global__ void __launch_bounds__(warps* warp_size, sizeof(typename Terms::Numbe
   if (lane >= warp.count) return;
   // Where the earlier pass has no weight, it has written nothing.
   const Real kept = first_list ? pass_weights[0] : 1;
-  call.out[own] = (kept == 0 ? 0 : kept * call.out[own]) + pass_weights[1] * warp.points[lane].sum;
+  double* out = call.out + std::int64_t{own} * warp.results;
+  for (int r = 0; r < warp.results; ++r)
+    out[r] = (kept == 0 ? 0 : kept * out[r]) + pass_weights[1] * warp.points[lane].sums[r];
 }
 
 template <class Terms>

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "cuda/hybrid_point.cuh"
+#include "cuda/lane_sums.cuh"
 #include "cuda/launch.cuh"
 #include "einspline/lanes.hpp"
 
@@ -55,6 +56,7 @@ struct PointsOfWarp {
   typename Terms::Harmonics* harmonics;  ///< [point][harmonic_stride]
   int harmonic_stride;
   int count;
+  int results;  ///< of each point
 };
 
 /// These terms are the values of the atomic form. The quadrature points of one electron lie on one sphere,
@@ -75,7 +77,7 @@ struct SphereValues {
     int harmonics;
     Vec3d fractions;
     const Real* row;
-    Real sum;
+    std::array<Real, 1> sums;
 
     [[nodiscard]] __device__ bool shares_sphere_with(const Point& other) const {
       return first_row == other.first_row && distance == other.distance;
@@ -125,7 +127,7 @@ struct SphereValues {
         const Real handed = __shfl_xor_sync(whole_warp, lane < half ? terms[1] : terms[0], half);
         const Real sum = sum_over_lanes<half>((lane < half ? terms[0] : terms[1]) + handed);
         if (lane == 0 || (lane == half && both[1] != both[0]))
-          warp.points[lane == 0 ? both[0] : both[1]].sum += sum;
+          warp.points[lane == 0 ? both[0] : both[1]].sums[0] += sum;
       }
     }
   }
@@ -186,12 +188,13 @@ struct Laplacians {
   using Harmonics = Harmonic<Real, Derivatives::laplacian>;
   static constexpr int most_points = 24 / sizeof(Real);
   static constexpr int harmonic_unit = F == Form::atomic ? 1 : 0;
+  static constexpr int padded_results = RatioRequest::most_results + 1;
 
   /// This is what a lane needs of one point.
   struct Point {
     HybridPoint<Real, Derivatives::laplacian> stencils;
     const Real* row;
-    Real sum;
+    std::array<Real, padded_results> sums;
   };
 
   __device__ static ColumnPair<Real> prepare(const HybridView& table, Vec3d where,
@@ -222,8 +225,11 @@ struct Laplacians {
                               column.coefficients, column.stride, load);
         if (here.region == Region::shell) part = blended(here.atomic, part, Components{});
       }
-      const Real sum = sum_over_lanes<warp_size>(dot_pair<Real>(weights, part.back()));
-      if (threadIdx.x % warp_size == 0) warp.points[p].sum += sum;
+      const Real sum = warp.results == 1 ? sum_over_lanes<warp_size>(dot_pair<Real>(weights, part.back()))
+                                         : sum_at_intervals<padded_results>(share_out_sums(
+                                               laplacian_terms<padded_results>(weights, part)));
+      if (const int lane = static_cast<int>(threadIdx.x) % warp_size; lane < warp.results)
+        warp.points[p].sums[lane] += sum;
     }
   }
 };

@@ -49,5 +49,7 @@ void launch_ratios(const GpuQueue& queue, const TableView& table, std::span<cons
 /// Does the same at some of the points, and leaves the results of the others alone.
 void launch_sorted_ratios(cudaStream_t stream, const TableView& table, std::span<const Slice> slices,
                           const Rows& rows, const RatioRequest& request, SortedPoints sorted);
+void launch_projection(cudaStream_t stream, const TableView& table, std::span<const Slice> slices,
+                       const Projection& projection, int partial_sums, const KeptGradients& kept);
 
 }  // namespace splitqmc

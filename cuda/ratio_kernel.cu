@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "cuda/kernels.hpp"
+#include "cuda/lane_sums.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/slice_list.cuh"
 #include "cuda/table_columns.cuh"
@@ -53,9 +54,10 @@ class HeldCoefficients {
 
 __device__ void prefetch(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
-/// Adds one pair's terms to the sums of the points `first` to `last` - 1.
-template <class Real, Derivatives D>
-__device__ void add_pair(const TableView& table, SliceList::Item item, int first_real,
+/// Adds one pair's terms to the sums of the points `first` to `last` - 1. `Results` adjacent lanes do so
+/// together, and each sums one of the results; spare ones among them add nothing.
+template <int Results, class Real, Derivatives D>
+__device__ void add_pair(const TableView& table, SliceList::Item item, bool is_spare, int first_real,
                          WarpPoints<Real, D>& points, int first, int last, int lane) {
   const int pair = item.slice.first_pair + item.offset;
   const int real = first_real_of_pair(table, pair) - first_real;
@@ -67,13 +69,18 @@ __device__ void add_pair(const TableView& table, SliceList::Item item, int first
 
   const auto add_point = [&](int point, const auto& spline_at) {
     const Real* row = points.rows[point] + real;
-    const Pair<Real> weights{__ldg(row), both ? __ldg(row + 1) : 0};
+    const Pair<Real> weights{is_spare ? 0 : __ldg(row), both && !is_spare ? __ldg(row + 1) : 0};
     const auto& stencil = points.stencils[point];
     BlochFactors<Pair<Real>> bloch;
     bloch.template set<Real, order_of(D)>(0, k, stencil.fractions);
-    const Pair<Real> orbitals =
-        orbital_components<D>(spline_at(stencil.weights), bloch, table.to_fractions.as<Real>()).back();
-    points.sums[point][lane] += weights[0] * orbitals[0] + weights[1] * orbitals[1];
+    const auto orbitals =
+        orbital_components<D>(spline_at(stencil.weights), bloch, table.to_fractions.as<Real>());
+    if constexpr (D == Derivatives::value)
+      points.sums[point][lane] += weights[0] * orbitals[0][0] + weights[1] * orbitals[0][1];
+    else
+      points.sums[point][lane] +=
+          share_out_sums(laplacian_terms<Results>(weights, orbitals),
+                         ((1U << Results) - 1) << (threadIdx.x % warp_size / Results * Results));
   };
 
   const Real* columns = static_cast<const Real*>(item.slice.coefficients) + 2 * item.offset;
@@ -116,8 +123,8 @@ __device__ void add_pair(const TableView& table, SliceList::Item item, int first
 }
 
 /// This kernel computes the determinant ratio Σ_j φ_j(r) row_j at each point r, taking the `sorted` points in
-/// order.
-template <class Real, Derivatives D>
+/// order. `Results` is the request's results_of_point, rounded up to a power of two.
+template <class Real, Derivatives D, int Results>
 __global__ void __launch_bounds__(warps* warp_size, sizeof(Real) == 4 ? 6 : 4)
     ratio_kernel(const __grid_constant__ TableView table, const __grid_constant__ SliceList list,
                  const __grid_constant__ Rows rows, const __grid_constant__ RatioRequest call,
@@ -140,18 +147,23 @@ __global__ void __launch_bounds__(warps* warp_size, sizeof(Real) == 4 ? 6 : 4)
 
   // The last few pairs go to narrower groups, or most of the warp would be idle.
   for (int done = 0, group = width; done < list.items; done += group) {
-    while (group > 1 && 4 * (list.items - done) < 3 * group) group /= 2;
+    while (group > Results && 4 * (list.items - done) < 3 * group) group /= 2;
     const int lane = own & (group - 1);
     const int first = own - lane;
-    if (done + lane < list.items && first < count)
-      add_pair(table, list[done + lane], rows.first_real, points, first, min(first + group, count), lane);
+    if (done + (lane & -Results) < list.items && first < count)
+      add_pair<Results>(table, list[min(done + lane, list.items - 1)],
+                        Results > 1 && done + lane >= list.items, rows.first_real, points, first,
+                        min(first + group, count), lane);
     __syncwarp();
   }
 
   if (own >= count) return;
-  double sum = first_list ? 0 : call.out[point];
-  for (int other = 0; other < width; ++other) sum += points.sums[own][other];
-  call.out[point] = sum;
+  double* out = call.out + std::int64_t{point} * call.results_of_point;
+  for (int r = 0; r < call.results_of_point; ++r) {
+    double sum = first_list ? 0 : out[r];
+    for (int other = r; other < width; other += Results) sum += points.sums[own][other];
+    out[r] = sum;
+  }
 }
 
 }  // namespace
@@ -167,11 +179,14 @@ void launch_sorted_ratios(cudaStream_t stream, const TableView& table, std::span
                           const Rows& rows, const RatioRequest& request, SortedPoints sorted) {
   with_real_type(table.precision, [&](auto real) {
     using Real = decltype(real);
-    const auto kernel = request.laplacian ? ratio_kernel<Real, Derivatives::laplacian>
-                                          : ratio_kernel<Real, Derivatives::value>;
+    const int results = request.results_of_point;
+    const auto kernel = !request.laplacian ? ratio_kernel<Real, Derivatives::value, 1>
+                        : results == 1     ? ratio_kernel<Real, Derivatives::laplacian, 1>
+                        : results == 4     ? ratio_kernel<Real, Derivatives::laplacian, 4>
+                                           : ratio_kernel<Real, Derivatives::laplacian, 8>;
     for_each_slice_list(slices, 1, [&](const SliceList& list, bool first) {
-      const int width =
-          std::min(warp_size, static_cast<int>(std::bit_ceil(static_cast<unsigned>(list.items))));
+      const int width = std::min(
+          warp_size, static_cast<int>(std::bit_ceil(static_cast<unsigned>(std::max(list.items, results)))));
       launch(kernel, blocks_for(request.count, warps * warp_size), warps * warp_size, stream, table, list,
              rows, request, sorted, width, first);
     });

@@ -7,6 +7,7 @@
 #include "cuda/launch.cuh"
 #include "einspline/lanes.hpp"
 #include "einspline/tricubic.hpp"
+#include "orbitals/table_calls.hpp"
 
 namespace splitqmc {
 
@@ -62,6 +63,21 @@ __device__ Columns<Real> load_cached(const Real* from) {
   Columns<Real> columns;
   std::memcpy(&columns, &bits, sizeof columns);
   return columns;
+}
+
+/// Returns one column pair's terms in the first N results of a RatioRequest for Laplacians.
+template <int N, class Real>
+__device__ std::array<Real, N> laplacian_terms(
+    einspline::Lanes<Real, 2> row,
+    const std::array<einspline::Lanes<Real, 2>, components_of(Derivatives::laplacian)>& orbitals) {
+  std::array<Real, N> terms{};
+  SPLITQMC_UNROLL
+  for (int r = 0; r < N && r < RatioRequest::most_results; ++r) {
+    const einspline::Lanes<Real, 2> orbital = orbitals[RatioRequest::component_of(r)];
+    terms[r] = RatioRequest::is_imaginary(r) ? row[0] * orbital[1] - row[1] * orbital[0]
+                                             : row[0] * orbital[0] + row[1] * orbital[1];
+  }
+  return terms;
 }
 
 /// Stores each thread's reals: two for each of its first `both` pairs, and one for each of the others up to

@@ -14,9 +14,21 @@
 namespace splitqmc {
 namespace {
 
-Model with_gradients(Model model, bool stored) {
-  model.stores_gradients = stored;
+Model with_gradients(Model model, Gradients gradients) {
+  model.gradients = gradients;
   return model;
+}
+
+std::optional<Gradients> gradients_asked() {
+  const std::optional<int> number = environment_integer("SPLITQMC_STORE_GRADIENTS", 0, 2);
+  if (!number) return std::nullopt;
+  return std::array{Gradients::nowhere, Gradients::in_walkers, Gradients::beside_table}.at(*number);
+}
+
+/// Gradients that stay beside the slices need not cross a link.
+Gradients gradients_for(const TablePlan& plan) {
+  if (!plan.stores_gradients) return Gradients::nowhere;
+  return gradients_asked().value_or(plan.message_bytes > 0 ? Gradients::beside_table : Gradients::in_walkers);
 }
 
 Rehearsal rehearsal_asked() {
@@ -80,7 +92,7 @@ class PlannedEngine final : public Engine {
         placed_(place_tables(ranks, {topology, workload_of(ranks, model, options), options.request}, plan_,
                              sets_, table_options(ranks, model, options), log)),
         batch_(ranks.run_and_share_errors(
-            [&] { return make_batch(with_gradients(model, plan_.stores_gradients), placed_); })) {}
+            [&] { return make_batch(with_gradients(model, gradients_for(plan_)), placed_); })) {}
 
   [[nodiscard]] BackEnd back_end() const override { return plan_.back_end; }
   [[nodiscard]] WalkerBatch& batch() override { return *batch_; }
@@ -115,16 +127,18 @@ TablePlan logged_plan(const Communicator& ranks, const Topology& topology, const
 
 Workload workload_of(const Model& model, MemoryUse estimators) {
   Workload work{.electrons = model.electrons,
-                .batch = batch_memory(model) + estimators,
+                .batch = batch_memory(with_gradients(model, Gradients::beside_table)) + estimators,
                 .nonlocal_points_per_walker = quadrature_points_per_walker(model)};
   for (const OrbitalSet& set : model.all_orbitals()) work.shapes.push_back(set.shape);
   work.basis_tables = static_cast<int>(model.basis_orbitals.size());
-  const std::optional<int> stored = environment_integer("SPLITQMC_STORE_GRADIENTS", 0, 1);
-  if (stored != 1)
-    work.droppable_bytes = std::max<std::int64_t>(
-        batch_memory(model).bytes_per_walker - batch_memory(with_gradients(model, false)).bytes_per_walker,
-        0);
-  return stored == 0 ? work.without_gradients() : work;
+  work.reals_per_value = model.complex_orbitals ? 2 : 1;
+  const std::optional<Gradients> asked = gradients_asked();
+  if (asked.value_or(Gradients::nowhere) == Gradients::nowhere)
+    work.droppable_bytes =
+        std::max<std::int64_t>(batch_memory(with_gradients(model, Gradients::beside_table)).bytes_per_walker -
+                                   batch_memory(with_gradients(model, Gradients::nowhere)).bytes_per_walker,
+                               0);
+  return asked == Gradients::nowhere ? work.without_gradients() : work;
 }
 
 std::unique_ptr<Engine> make_engine(const Communicator& ranks, const RankResources& resources,

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/device/device.hpp"
+#include "orbitals/projection.hpp"
 #include "orbitals/table_calls.hpp"
 
 namespace splitqmc {
@@ -24,6 +25,11 @@ class OrbitalTable {
   virtual void start_evaluation(Device& /*device*/, const Evaluation& /*evaluation*/) {}
   /// All ranks pass the same number of requests, of the same kinds. Rows travel once for all of them.
   virtual void evaluate_ratios(Device& device, const Rows& rows, std::span<const RatioRequest> requests) = 0;
+  /// Both this table and the stream must outlive the projector. Those of different streams may overlap.
+  [[nodiscard]] virtual std::unique_ptr<Projector> make_projector(Device& stream) = 0;
+  /// Makes room beside the slices for the gradients of so many keys on each rank, and forgets any that were
+  /// there. No projection may be under way. Returns this rank's first key.
+  virtual std::int64_t keep_gradients(std::int64_t keys) = 0;
   /// The length of a loop of calls: the largest that any rank asks for, where ranks must keep in step.
   [[nodiscard]] virtual std::int64_t agree_on_calls(std::int64_t calls) = 0;
 
@@ -37,7 +43,7 @@ class OrbitalTable {
   [[nodiscard]] virtual bool independent() const = 0;
   /// Whether a move waits long for its orbitals to travel, so that several crowds should take turns.
   [[nodiscard]] virtual bool has_slow_link() const { return false; }
-  /// Whether evaluate() may go into a Recording, between begin_repeats() and end_repeats().
+  /// Whether projections, and evaluate() between begin_repeats() and end_repeats(), may go into a Recording.
   [[nodiscard]] virtual bool recordable() const { return true; }
 
   /// Makes a second way to the same slices, whose evaluations on `stream` may overlap with this table's. An

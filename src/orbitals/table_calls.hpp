@@ -55,9 +55,19 @@ struct RatioRequest {
   std::int64_t count = 0;
   bool laplacian = false;
   double* out = nullptr;
+  /// With `laplacian`, this may be 4, or 7 for complex orbitals. Each point's result is then followed by
+  /// Σ conj(row) × ∇φ: its real parts, and any imaginary ones.
+  int results_of_point = 1;
 
+  static constexpr int most_results = 7;
+  /// For a request with `laplacian`, these say what a point's result number r holds.
+  SPLITQMC_HD static constexpr int component_of(int r) { return r == 0 ? 4 : (r - 1) % 3 + 1; }
+  SPLITQMC_HD static constexpr bool is_imaginary(int r) { return r > 3; }
+
+  [[nodiscard]] std::int64_t results() const { return count * results_of_point; }
   [[nodiscard]] bool is_valid() const {
-    return count == 0 || (count > 0 && points != nullptr && row != nullptr && out != nullptr);
+    return (laplacian || results_of_point == 1) &&
+           (count == 0 || (count > 0 && points != nullptr && row != nullptr && out != nullptr));
   }
 };
 

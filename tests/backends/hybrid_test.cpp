@@ -53,7 +53,9 @@ class HybridTables : public DeviceTest {
     if (spec.smoothing.scheme == SmoothingScheme::consistent && spec.electrons[0] < 50)
       check.evaluations(Derivatives::hessian);
     check.requests(false);
-    check.requests(true);
+    const int reals_per_value = model.walker_layout().reals_per_value;
+    for (const int results : {1, 1 + 3 * reals_per_value}) check.requests(true, results);
+    check.projections(reals_per_value);
   }
 
   void check(const SyntheticSpec& spec, const std::vector<int>& slices = {}, int points = 60) {

@@ -34,7 +34,9 @@ void check_table(Device& device, int orbitals, const std::vector<int>& slices) {
          {Derivatives::value, Derivatives::gradient, Derivatives::laplacian, Derivatives::hessian})
       check.evaluations(derivatives);
     check.requests(false);
-    check.requests(true);
+    const bool is_complex = kind == Kind::complex_bands;
+    for (const int results : {1, is_complex ? 7 : 4}) check.requests(true, results);
+    check.projections(is_complex ? 2 : 1);
   }
 }
 
@@ -49,6 +51,7 @@ class Splines : public DeviceTest {
 TEST_P(Splines, OfOneOrbital) { check(1); }
 TEST_P(Splines, OfAFewOrbitals) { check(7); }
 TEST_P(Splines, WiderThanAWarp) { check(141); }
+TEST_P(Splines, WiderThanABlock) { check(521, {131}); }
 TEST_P(Splines, InUnevenSlices) { check(41, {1, 3, 2, 7}); }
 TEST_P(Splines, InMoreSlicesThanALaunchTakes) { check(41, std::vector(18, 1)); }
 

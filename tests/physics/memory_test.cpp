@@ -45,6 +45,10 @@ class CountingDevice final : public Device, public SplineKernels {
                        const RatioRequest& request) override {
     dynamic_cast<SplineKernels&>(*cpu_).evaluate_ratios(table, slices, rows, request);
   }
+  void project(const TableView& table, std::span<const Slice> slices, const Projection& projection,
+               int partial_sums, const KeptGradients& kept) override {
+    dynamic_cast<SplineKernels&>(*cpu_).project(table, slices, projection, partial_sums, kept);
+  }
 
  private:
   std::unique_ptr<Device> cpu_ = make_cpu_device();

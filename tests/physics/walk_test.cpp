@@ -18,7 +18,7 @@ struct Case {
   MoveRule rule{.timestep = 0.2, .fixed_node = true};
   int walkers = 5;
   int steps = 5;
-  bool stores_gradients = true;
+  Gradients gradients = Gradients::in_walkers;
 };
 
 std::vector<Case> cases() {
@@ -100,13 +100,20 @@ std::vector<Case> cases() {
     single.spec.precision = Precision::float32;
     all.push_back(single);
   }
-  for (Case smaller : std::vector(all)) {
-    if (!smaller.name.starts_with("Polarised") && !smaller.name.starts_with("Rows4") &&
-        !smaller.name.starts_with("No") && smaller.name != "V3Hybrid")
+  for (Case projected : std::vector(all)) {
+    const std::string name = projected.name;
+    if (!name.starts_with("Polarised") && !name.starts_with("Rows") && !name.starts_with("No") &&
+        !name.starts_with("V3HybridComplex") && name != "V3Hybrid" && name != "ThreeBody" &&
+        name != "V3Slab" && name != "ManyWalkers")
       continue;
-    smaller.name += "WithoutGradients";
-    smaller.stores_gradients = false;
-    all.push_back(smaller);
+    projected.name = name + "WithGradientsBesideTheTable";
+    projected.gradients = Gradients::beside_table;
+    projected.steps = std::max(projected.steps, 2);
+    all.push_back(projected);
+    if (!name.starts_with("Polarised")) continue;
+    projected.name = name + "WithoutGradients";
+    projected.gradients = Gradients::nowhere;
+    all.push_back(projected);
   }
   return all;
 }
@@ -145,7 +152,7 @@ struct Counts {
 /// The oracle restarts from the batch's positions at each step, so that rounding does not grow.
 Counts walk_together(Backend backend, const Case& walk) {
   Model model = reference::synthetic_model(walk.spec);
-  model.stores_gradients = walk.stores_gradients;
+  model.gradients = walk.gradients;
   const Tolerance tolerance = tolerance_of(walk.spec.precision);
   const TMoveRule tmoves{walk.tmoves, 0.7};  // long, for several jumps in one sweep
   Rig rig(backend, model);

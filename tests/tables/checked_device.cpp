@@ -151,8 +151,38 @@ class CheckedDevice final : public Device, public SplineKernels {
         work.reads(offset(rows.data, (row + reals.first - rows.first_real) * real), reals.size() * real);
       }
     }
-    work.writes(request.out, request.count * sizeof(double));
+    work.writes(request.out, request.results() * sizeof(double));
     if (work.can_run()) splines_.evaluate_ratios(table, slices, rows, request);
+  }
+
+  void project(const TableView& table, std::span<const Slice> slices, const Projection& call,
+               int partial_sums, const KeptGradients& kept) override {
+    Work work = start("project", Work::Kind::evaluation);
+    read_splines(work, table, slices, {});
+    work.reads(call.points, call.point_count() * sizeof(KeyedPoint));
+    if (call.rows.which != nullptr) work.reads(call.rows.which, call.rows.count * sizeof(int));
+    const std::int64_t real = bytes_of(table.precision);
+    const Range reals{reals_in(table, slices.front()).first, reals_in(table, slices.back()).last};
+    const auto start_of = [&](std::int64_t row) {
+      return (row * call.rows.stride + reals.first - call.rows.first_real) * real;
+    };
+    for (std::int64_t i = 0; i < call.rows.count && work.can_run(); ++i)
+      work.reads(offset(call.rows.data, start_of(call.rows.which != nullptr ? call.rows.which[i] : i)),
+                 reals.size() * real);
+    const bool opens = call.stage == Projection::opening;
+    const auto access = opens ? &Work::reads : &Work::writes;
+    for (std::int64_t point = 0; point < call.point_count() && work.can_run(); ++point) {
+      const auto& [position, key] = call.points[point];
+      if (std::isnan(position.x)) return work.refuse("reads a point that has not arrived");
+      if (!opens)
+        work.writes(offset(call.values, start_of(point * Projection::panel + call.stage)),
+                    reals.size() * real);
+      if (kept.notes == nullptr) continue;
+      (work.*access)(kept.notes + key, sizeof *kept.notes);
+      (work.*access)(offset(kept.rows, 3 * key * kept.stride * real), 3 * kept.stride * real);
+    }
+    work.writes(call.dots, std::int64_t{partial_sums} * call.walkers * call.dot_reals() * real);
+    if (work.can_run()) splines_.project(table, slices, call, partial_sums, kept);
   }
 
  private:

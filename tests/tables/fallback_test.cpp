@@ -68,6 +68,10 @@ class LossyTable final : public OrbitalTable {
   void evaluate_ratios(Device& device, const Rows& rows, std::span<const RatioRequest> requests) override {
     if (good_calls_-- > 0) table_.evaluate_ratios(device, rows, requests);
   }
+  [[nodiscard]] std::unique_ptr<Projector> make_projector(Device& stream) override {
+    return table_.make_projector(stream);
+  }
+  std::int64_t keep_gradients(std::int64_t keys) override { return table_.keep_gradients(keys); }
   [[nodiscard]] std::int64_t agree_on_calls(std::int64_t calls) override { return calls; }
   [[nodiscard]] bool independent() const override { return false; }
 

@@ -9,11 +9,12 @@
 #include <numeric>
 
 #include "backends/cpu/cpu_backend.hpp"
+#include "backends/panel_calls.hpp"
 #include "base/core/error.hpp"
 #include "checked_device.hpp"
 #include "reference/synthetic_model.hpp"
 #include "tables/planner/slice_ranges.hpp"
-#include "tables/transport/ipc_channel.hpp"
+#include "tables/transport/ipc_links.hpp"
 #include "tables/transport/message_passing_table.hpp"
 #include "tables/transport/ratio_chunks.hpp"
 
@@ -212,6 +213,42 @@ void call_on_three_channels(StreamChecker& checker, Device& home, std::unique_pt
   }
 }
 
+/// Takes two streams through two short panels for each of several numbers of walkers. The second panel starts
+/// where the first has ended, so it reads the gradients that were kept.
+std::vector<double> project_on_two_streams(Device& home, OrbitalTable& table, const std::vector<int>& sizes) {
+  constexpr int moves = 2;
+  constexpr int keys_of_stream = 4 * Projection::panel;
+  const int width = orbitals().shape.width();
+  const std::int64_t first_key = table.keep_gradients(2 * keys_of_stream);
+  const std::array streams{home.make_stream(Priority::normal), home.make_stream(Priority::normal)};
+  const std::array projectors{table.make_projector(*streams[0]), table.make_projector(*streams[1])};
+  std::deque<PanelCalls<double>> panels;
+  reference::Draws draws(2);
+  for (const int size : sizes) {
+    for (int s = 0; s < 2; ++s) {
+      std::vector<double> rows(static_cast<std::size_t>(size) * Projection::panel * width);
+      for (double& real : rows) real = draws.real(-1, 1);
+      std::array<std::vector<Vec3d>, 3> points;
+      for (int n = 0; n < 3 * size * Projection::panel; ++n) points.at(n % 3).push_back(draws.vector(-9, 15));
+      panels.emplace_back(*streams.at(s), *projectors.at(s), width, 1, rows, first_key + s * keys_of_stream);
+      panels.back().run(points[0], points[1], moves);
+      panels.back().run(points[1], points[2], moves);
+    }
+  }
+  std::vector<double> results;
+  for (const PanelCalls<double>& panel : panels)
+    std::ranges::copy(panel.results(moves), std::back_inserter(results));
+  for (const auto& stream : streams) stream->wait();
+  return results;
+}
+
+void project_and_compare(StreamChecker& checker, Device& home, OrbitalTable& table,
+                         const std::vector<int>& sizes) {
+  const WholeTable whole;
+  compare(checker, project_on_two_streams(home, table, sizes),
+          project_on_two_streams(*whole.device, *whole.table, sizes));
+}
+
 /// Collective. `work` must break no rule as it is, and must break one on some rank under each single fault.
 void expect_clean_until_any_fault(const Communicator& ranks,
                                   const std::function<void(StreamChecker&)>& work) {
@@ -267,6 +304,16 @@ TEST_F(IpcStreamOrder, HoldsOnThreeChannelsWhileBuffersGrow) {
   });
 }
 
+TEST_F(IpcStreamOrder, HoldsForProjections) {
+  for_each_case([](const IpcOptions& options) {
+    if (options.message_bytes != one_chunk) return;
+    expect_clean_until_any_fault(Communicator::self(), [&](StreamChecker& checker) {
+      const IpcNode node(checker, options);
+      project_and_compare(checker, node.home(), *node.table, {1, 0, 3});
+    });
+  });
+}
+
 TEST_F(IpcStreamOrder, HoldsWhenTheTableIsDestroyedAfterAnyLaunchFails) {
   for_each_case([](const IpcOptions& options) {
     int pieces = 0;
@@ -297,25 +344,37 @@ TEST_F(IpcStreamOrder, TheLinkIsTimedUntilItsMessagesHaveArrived) {
   const std::array gpus{make_checked_device(checker, 0), make_checked_device(checker, 1)};
   IpcSlices slices;
   slices.owners.push_back({.gpu = gpus[1].get()});
-  IpcChannel channel(*gpus[0], slices, Priority::normal);
-  EXPECT_GT(channel.measure_link(), 0);
+  IpcLinks links(*gpus[0], slices, Priority::normal);
+  EXPECT_GT(links.measure_rate(), 0);
   EXPECT_TRUE(checker.is_idle());
   EXPECT_THAT(checker.breaches(), IsEmpty());
 }
 
-/// Calls a table that is split over all ranks. Their sizes differ, and some have no points. The chunks come
-/// in odd and even numbers, since only the join of the pipeline that ends a call is indispensable.
+/// This rank's part of a table that is split over all ranks.
+struct MessagePassingNode {
+  MessagePassingNode(StreamChecker& checker, Exchange exchange, std::int64_t budget)
+      : home(make_checked_device(checker, 0)),
+        peers(make_checked_exchange(exchange, ranks, *home)),
+        slice(*home, ranks.rank(), ranks.size()) {
+    SliceGroup members(ranks.size());
+    std::iota(members.begin(), members.end(), 0);
+    table =
+        make_message_passing_table(*home, orbitals(), slice.slices(), {ranks, members, peers.get(), budget});
+  }
+
+  Communicator ranks = Communicator::world();
+  std::unique_ptr<Device> home;
+  std::unique_ptr<PeerExchange> peers;
+  PlacedSlice slice;
+  std::unique_ptr<OrbitalTable> table;
+};
+
+/// The ranks' sizes differ, and some have no points. The chunks come in odd and even numbers, since only the
+/// join of the pipeline that ends a call is indispensable.
 void call_by_messages(StreamChecker& checker, Exchange exchange, std::int64_t budget) {
-  const Communicator ranks = Communicator::world();
-  SliceGroup members(ranks.size());
-  std::iota(members.begin(), members.end(), 0);
-  const std::unique_ptr<Device> home = make_checked_device(checker, 0);
-  const std::unique_ptr<PeerExchange> peers = make_checked_exchange(exchange, ranks, *home);
-  const PlacedSlice slice(*home, ranks.rank(), ranks.size());
-  call_on_three_channels(
-      checker, *home,
-      make_message_passing_table(*home, orbitals(), slice.slices(), {ranks, members, peers.get(), budget}),
-      {ranks.rank() % 2, 2, 3, 4 + ranks.rank() % 2}, true);
+  MessagePassingNode node(checker, exchange, budget);
+  const int odd = node.ranks.rank() % 2;
+  call_on_three_channels(checker, *node.home, std::move(node.table), {odd, 2, 3, 4 + odd}, true);
 }
 
 TEST(MessagePassingStreamOrder, HoldsOnThreeChannelsWhileBuffersGrow) {
@@ -331,6 +390,21 @@ TEST(MessagePassingStreamOrder, HoldsOnThreeChannelsWhileBuffersGrow) {
       call_by_messages(checker, exchange, budget);
       EXPECT_THAT(checker.breaches(), IsEmpty());
     }
+  }
+}
+
+TEST(MessagePassingStreamOrder, HoldsForProjections) {
+  const Communicator ranks = Communicator::world();
+  if (ranks.size() == 1) GTEST_SKIP() << "messages need two ranks";
+  const auto project = [&](StreamChecker& checker, Exchange exchange) {
+    const MessagePassingNode node(checker, exchange, one_chunk);
+    project_and_compare(checker, *node.home, *node.table, {ranks.rank() % 2, 2 + ranks.rank() % 2});
+  };
+  expect_clean_until_any_fault(ranks, [&](StreamChecker& checker) { project(checker, Exchange::like_nccl); });
+  for (const Exchange exchange : {Exchange::gpu_aware_mpi, Exchange::staged_mpi}) {
+    StreamChecker checker;
+    project(checker, exchange);
+    EXPECT_THAT(checker.breaches(), IsEmpty());
   }
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "backends/panel_calls.hpp"
 #include "base/device/buffer.hpp"
 #include "reference/synthetic_model.hpp"
 #include "rig.hpp"
@@ -25,6 +26,10 @@ class Transports : public testing::TestWithParam<Placement> {
     Placement placement = GetParam();
     placement.overflow = overflow;
     return placement;
+  }
+  static bool is_staged(const Rig& rig) {
+    return GetParam().transport == Transport::mpi && GetParam().hardware != Hardware::cpu &&
+           !rig.plan().gpu_aware_mpi;
   }
 };
 
@@ -100,10 +105,25 @@ TEST_P(Transports, CountTheBytesThatCross) {
   EXPECT_EQ(traffic.to_slices, others * 6 * (24 + 24 + 4) + 3 * foreign_row);
   EXPECT_EQ(traffic.from_slices, 6 * 4 * foreign_row + others * 6 * 8);
   // Staging copies each byte at both ends, and the messages' padding too.
-  const bool staged = GetParam().transport == Transport::mpi && GetParam().hardware != Hardware::cpu &&
-                      !rig.plan().gpu_aware_mpi;
-  EXPECT_EQ(traffic.staged, staged ? 2 * (traffic.to_slices + traffic.from_slices + others * 8) : 0);
+  EXPECT_EQ(traffic.staged, is_staged(rig) ? 2 * (traffic.to_slices + traffic.from_slices + others * 8) : 0);
   EXPECT_EQ(rig.set().take_traffic().to_slices, 0);
+}
+
+TEST_P(Transports, SendTwoRowsAndAFewNumbersForEachProjectedMove) {
+  const OrbitalSet set = SyntheticOrbitals{48, {4, 4, 4}}.set();
+  const Rig rig(placement(false), {&set, 1});
+  const int electrons = world().is_root() ? 8 : 0;
+  const std::unique_ptr<Projector> projector = rig.table().make_projector(rig.device());
+  PanelCalls<double> calls(rig.device(), *projector, 48, 1, std::vector<double>(48UL * electrons, 1), 0);
+  calls.run(scattered_points(electrons), scattered_points(electrons), 8);
+  rig.device().wait();
+
+  const Traffic traffic = rig.set().take_traffic();
+  const int others = rig.plan().slices - 1;
+  const int foreign_row = 8 * 48 * others / (others + 1);
+  EXPECT_EQ(traffic.to_slices, 8 * (foreign_row + others * 2 * 32));
+  EXPECT_EQ(traffic.from_slices, 8 * foreign_row + others * 8 * (8 * 8 + 2 * 3 * 36));
+  EXPECT_EQ(traffic.staged, is_staged(rig) ? 2 * (traffic.to_slices + traffic.from_slices) : 0);
 }
 
 TEST_P(Transports, CarryLongShortAndEmptyMessagesRoundARing) {
@@ -195,7 +215,8 @@ void expect_within_1e_8(const Walk::History& found, const Walk::History& expecte
 }
 
 /// The ranks start with 3, 2, 1, 3, ... walkers, but the last with none.
-void expect_unsplit_walk(const Placement& placement, const SyntheticSpec& spec) {
+void expect_unsplit_walk(const Placement& placement, const SyntheticSpec& spec,
+                         Gradients gradients = Gradients::beside_table) {
   constexpr int steps = 6;
   const Model model = reference::synthetic_model(spec);
   const int rank = world().rank();
@@ -203,7 +224,9 @@ void expect_unsplit_walk(const Placement& placement, const SyntheticSpec& spec) 
   std::iota(mine.begin(), mine.end(), 3 * rank);
   const Rig rig(placement, model.orbitals);
   EXPECT_EQ(rig.set().report().host_bytes_per_rank > 0, placement.overflow);
-  Walk walk(rig, model, mine);
+  Model split = model;
+  split.gradients = gradients;
+  Walk walk(rig, split, mine);
   const Rig whole = whole_on_one_cpu(model.orbitals);
   Walk unsplit(whole, model, mine.empty() ? std::vector<WalkerId>{2} : mine);
   for (int step = 0; step < steps; ++step) {
@@ -226,6 +249,12 @@ TEST_P(Transports, GiveTheUnsplitWalkWithTMovesAndUnequalWalkers) {
   }
 }
 
+TEST_P(Transports, GiveTheUnsplitWalkWithGradientsInTheWalkersOrNowhere) {
+  for (const Gradients gradients : {Gradients::in_walkers, Gradients::nowhere})
+    expect_unsplit_walk(placement(true),
+                        {.electrons = {13, 11}, .orbitals = SyntheticSpec::Orbitals::real_parts}, gradients);
+}
+
 // The ranks have unequal walkers, so they would choose different numbers of chunks if they did not agree.
 TEST_P(Transports, GiveTheUnsplitWalkWhenRatiosGoInSmallChunks) {
   Placement small = placement(false);
@@ -246,14 +275,17 @@ TEST_P(Transports, GiveTheUnsplitWalkWith997Orbitals) {
                                                   .electrons = {997, 0},
                                                   .ions = {40},
                                                   .orbitals = SyntheticSpec::Orbitals::real_columns});
-  const auto history_on = [&](const Rig& rig) {
-    Walk walk(rig, model, world().is_root() ? std::vector<WalkerId>{0} : std::vector<WalkerId>{});
+  const auto history_on = [&](const Rig& rig, Gradients gradients) {
+    Model chosen = model;
+    chosen.gradients = gradients;
+    Walk walk(rig, chosen, world().is_root() ? std::vector<WalkerId>{0} : std::vector<WalkerId>{});
     walk.step(0, false);
     return walk.history();
   };
   static const Walk::History unsplit =
-      world().is_root() ? history_on(whole_on_one_cpu(model.orbitals)) : Walk::History();
-  expect_within_1e_8(history_on(Rig(placement(true), model.orbitals)), unsplit);
+      world().is_root() ? history_on(whole_on_one_cpu(model.orbitals), Gradients::in_walkers)
+                        : Walk::History();
+  expect_within_1e_8(history_on(Rig(placement(true), model.orbitals), Gradients::beside_table), unsplit);
 }
 
 std::string name_of_case(const testing::TestParamInfo<Placement>& info) { return info.param.name; }

@@ -1,4 +1,4 @@
-splitqmc_library(cpu SOURCES cpu_batch.cpp cpu_device.cpp cpu_estimators.cpp cpu_hybrid.cpp cpu_splines.cpp
+splitqmc_library(cpu SOURCES cpu_batch.cpp cpu_device.cpp cpu_dots.cpp cpu_estimators.cpp cpu_hybrid.cpp cpu_splines.cpp
   PUBLIC splitqmc_physics PRIVATE OpenMP::OpenMP_CXX BLAS::BLAS)
 # Lets the compiler vectorise sums. NaNs and infinities keep their meaning, which the drivers' guards rely on.
 target_compile_options(splitqmc_cpu PRIVATE -fassociative-math -fno-signed-zeros -fno-trapping-math -fno-math-errno)

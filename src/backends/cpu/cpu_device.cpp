@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "backends/cpu/cpu_backend.hpp"
+#include "backends/cpu/cpu_dots.hpp"
 #include "backends/cpu/cpu_hybrid.hpp"
 #include "backends/cpu/cpu_splines.hpp"
 #include "backends/cpu/parallel_for.hpp"
@@ -40,6 +41,14 @@ void multiply_with(Gemm* gemm, const MatrixProduct& p) {
     gemm(p.adjoint_b ? "C" : "N", "N", &p.columns, &p.rows, &p.depth, &alpha, at(p.b), &stride_b, at(p.a),
          &stride_a, &beta, at(p.c), &stride_c);
   });
+}
+
+CpuOrbitals orbitals_of(const TableView& table, std::span<const Slice> slices) {
+  return {table, slices, [&table, slices](const Evaluation& call) { evaluate_on_cpu(table, slices, call); }};
+}
+CpuOrbitals orbitals_of(const HybridView& table, std::span<const Slice> slices) {
+  return {table.spline, slices,
+          [&table, slices](const Evaluation& call) { evaluate_hybrid_on_cpu(table, slices, call); }};
 }
 
 /// The CPU's device does each piece of work at once, on the host's OpenMP threads.
@@ -114,7 +123,12 @@ class CpuDevice final : public Device, public SplineKernels, public HybridKernel
   }
   void evaluate_ratios(const TableView& table, std::span<const Slice> slices, const Rows& rows,
                        const RatioRequest& request) override {
+    if (request.results_of_point > 1) return dot_gradients_on_cpu(orbitals_of(table, slices), rows, request);
     evaluate_ratios_on_cpu(table, slices, rows, request);
+  }
+  void project(const TableView& table, std::span<const Slice> slices, const Projection& projection,
+               int partial_sums, const KeptGradients& kept) override {
+    project_on_cpu(orbitals_of(table, slices), projection, partial_sums, kept);
   }
 
   void evaluate_hybrid(const HybridView& table, std::span<const Slice> slices,
@@ -123,7 +137,12 @@ class CpuDevice final : public Device, public SplineKernels, public HybridKernel
   }
   void evaluate_hybrid_ratios(const HybridView& table, std::span<const Slice> slices, const Rows& rows,
                               const RatioRequest& request) override {
+    if (request.results_of_point > 1) return dot_gradients_on_cpu(orbitals_of(table, slices), rows, request);
     evaluate_hybrid_ratios_on_cpu(table, slices, rows, request);
+  }
+  void project_hybrid(const HybridView& table, std::span<const Slice> slices, const Projection& projection,
+                      int partial_sums, const KeptGradients& kept) override {
+    project_on_cpu(orbitals_of(table, slices), projection, partial_sums, kept);
   }
   void spread_waves(const WaveSpread& request) override {
     parallel_for(request.count, [&](std::int64_t wave) { request.spread(wave, {0, request.bands}); });

@@ -68,6 +68,9 @@ class HybridKernels {
   /// Sums over the reals of these slices; with no slices, the results are 0.
   virtual void evaluate_hybrid_ratios(const HybridView& table, std::span<const Slice> slices,
                                       const Rows& rows, const RatioRequest& request) = 0;
+  /// Carries out any stage but the closing, for these adjacent slices.
+  virtual void project_hybrid(const HybridView& table, std::span<const Slice> slices,
+                              const Projection& projection, int partial_sums, const KeptGradients& kept) = 0;
   virtual void spread_waves(const WaveSpread& request) = 0;
 };
 

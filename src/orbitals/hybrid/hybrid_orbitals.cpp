@@ -11,24 +11,24 @@
 #include "orbitals/hybrid/hybrid_kernels.hpp"
 #include "orbitals/hybrid/radial_builder.hpp"
 #include "orbitals/hybrid/shell_errors.hpp"
-#include "orbitals/orbital_table.hpp"
+#include "orbitals/slice_evaluator.hpp"
 
 namespace splitqmc {
 namespace {
 
 /// A table that evaluates some slices with the hybrid kernels of one processor.
-class HybridEvaluator final : public OrbitalTable {
+class HybridEvaluator final : public SliceEvaluator {
  public:
   HybridEvaluator(Device& device, const SplineShape& spline, const AtomicSpheres& spheres,
                   const IonBins& bins, std::vector<Slice> slices)
-      : k_(device, spline.k_by_axis()),
+      : SliceEvaluator(device, spline.layout(), std::move(slices)),
+        k_(device, spline.k_by_axis()),
         first_images_(device, bins.first()),
         images_(device, bins.images()),
         atoms_(device),
         view_{.spline = spline.view(k_.data()),
               .ions = bins.view_of(first_images_.data(), images_.data()),
-              .smoothing = spheres.smoothing},
-        slices_(std::move(slices)) {
+              .smoothing = spheres.smoothing} {
     std::vector<AtomView> atoms;
     std::int64_t row = spline.layout().rows;
     for (const AtomicSpheres::Atom& atom : spheres.atoms) {
@@ -44,24 +44,26 @@ class HybridEvaluator final : public OrbitalTable {
 
   void evaluate(Device& device, const Evaluation& evaluation) override {
     assert(evaluation.is_valid());
-    dynamic_cast<HybridKernels&>(device).evaluate_hybrid(view_, slices_, evaluation);
+    dynamic_cast<HybridKernels&>(device).evaluate_hybrid(view_, slices(), evaluation);
   }
   void evaluate_ratios(Device& device, const Rows& rows, std::span<const RatioRequest> requests) override {
     for (const RatioRequest& request : requests) {
       assert(request.is_valid());
-      dynamic_cast<HybridKernels&>(device).evaluate_hybrid_ratios(view_, slices_, rows, request);
+      dynamic_cast<HybridKernels&>(device).evaluate_hybrid_ratios(view_, slices(), rows, request);
     }
   }
-  [[nodiscard]] std::int64_t agree_on_calls(std::int64_t calls) override { return calls; }
-  [[nodiscard]] bool independent() const override { return true; }
 
  private:
+  void project(Device& stream, const Projection& projection, int partial_sums,
+               const KeptGradients& kept) override {
+    dynamic_cast<HybridKernels&>(stream).project_hybrid(view_, slices(), projection, partial_sums, kept);
+  }
+
   Buffer<double> k_;
   Buffer<int> first_images_;
   Buffer<AtomicSpheres::Ion> images_;
   Buffer<AtomView> atoms_;
   HybridView view_;
-  std::vector<Slice> slices_;
 };
 
 /// The kind of orbitals that are a spline between the ions, and radial splines times harmonics near them.

@@ -115,9 +115,9 @@ struct Scratch {
 };
 
 /// A projection takes plane waves to the rows of a sphere of one shape.
-class Projection {
+class AtomProjection {
  public:
-  Projection(Device& device, const SortedWaves& waves, const SphereShape& shape)
+  AtomProjection(Device& device, const SortedWaves& waves, const SphereShape& shape)
       : device_(device),
         shape_(shape),
         harmonics_(harmonics_up_to(shape.lmax)),
@@ -243,7 +243,7 @@ void build_radial_rows(Device& device, const OrbitalSet& set, const SplineShape&
   const TableLayout& shape = set.shape;
   const SortedWaves waves = sorted_waves(*set.source, spline.primitive);
   const std::int64_t wave_count = std::ssize(waves.vectors);
-  std::vector<Projection> projections;
+  std::vector<AtomProjection> projections;
   projections.reserve(spheres.species.size());
   for (const AtomicSpheres::Species& species : spheres.species)
     projections.emplace_back(device, waves, species.shape);

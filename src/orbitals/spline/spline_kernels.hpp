@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "orbitals/kept_gradients.hpp"
 #include "orbitals/table_calls.hpp"
 
 namespace splitqmc {
@@ -30,6 +31,9 @@ class SplineKernels {
   /// Sums over the reals of these slices; with no slices, the results are 0.
   virtual void evaluate_ratios(const TableView& table, std::span<const Slice> slices, const Rows& rows,
                                const RatioRequest& request) = 0;
+  /// Carries out any stage but the closing, for these adjacent slices.
+  virtual void project(const TableView& table, std::span<const Slice> slices, const Projection& projection,
+                       int partial_sums, const KeptGradients& kept) = 0;
 };
 
 }  // namespace splitqmc

@@ -7,8 +7,9 @@
 #include <utility>
 
 #include "base/device/buffer.hpp"
-#include "orbitals/orbital_table.hpp"
+#include "orbitals/slice_evaluator.hpp"
 #include "orbitals/spline/slice_builder.hpp"
+
 namespace splitqmc {
 namespace {
 
@@ -17,31 +18,34 @@ std::string mesh_text(Vec3i mesh, const char* separator) {
 }
 
 /// A table that evaluates some slices with the spline kernels of one processor.
-class SplineEvaluator final : public OrbitalTable {
+class SplineEvaluator final : public SliceEvaluator {
  public:
   SplineEvaluator(Device& device, const SplineShape& spline, std::vector<Slice> slices)
-      : home_(device),
+      : SliceEvaluator(device, spline.layout(), std::move(slices)),
+        home_(device),
         home_kernels_(dynamic_cast<SplineKernels&>(device)),
         k_(device, spline.k_by_axis()),
-        view_(spline.view(k_.data())),
-        slices_(std::move(slices)) {
+        view_(spline.view(k_.data())) {
     device.wait();
   }
 
   void evaluate(Device& device, const Evaluation& evaluation) override {
     assert(evaluation.is_valid());
-    kernels_of(device).evaluate(view_, slices_, evaluation);
+    kernels_of(device).evaluate(view_, slices(), evaluation);
   }
   void evaluate_ratios(Device& device, const Rows& rows, std::span<const RatioRequest> requests) override {
     for (const RatioRequest& request : requests) {
       assert(request.is_valid());
-      kernels_of(device).evaluate_ratios(view_, slices_, rows, request);
+      kernels_of(device).evaluate_ratios(view_, slices(), rows, request);
     }
   }
-  [[nodiscard]] std::int64_t agree_on_calls(std::int64_t calls) override { return calls; }
-  [[nodiscard]] bool independent() const override { return true; }
 
  private:
+  void project(Device& stream, const Projection& projection, int partial_sums,
+               const KeptGradients& kept) override {
+    kernels_of(stream).project(view_, slices(), projection, partial_sums, kept);
+  }
+
   /// The CPU calls once for each move of each walker, always with the home device, and so pays for no cast.
   SplineKernels& kernels_of(Device& device) const {
     return &device == &home_ ? home_kernels_ : dynamic_cast<SplineKernels&>(device);
@@ -51,7 +55,6 @@ class SplineEvaluator final : public OrbitalTable {
   SplineKernels& home_kernels_;
   Buffer<double> k_;
   TableView view_;
-  std::vector<Slice> slices_;
 };
 
 }  // namespace

@@ -17,21 +17,30 @@
 
 namespace splitqmc {
 
-/// Gives an electron that has only a position its fractions and the gradients of its orbitals.
+/// Gives an electron that has only a position its fractions.
 template <class Real>
-struct AdoptElectrons {
+struct PlaceElectrons {
+  Walkers<Real> walkers;
+  int first_walker;
+
+  template <class SingleThread>
+  SPLITQMC_KERNEL void operator()(const SingleThread& /*thread*/, std::int64_t i) const {
+    const std::int64_t index = walkers.index(first_walker, 0) + i;
+    walkers.place(walkers.walker_of(index), walkers.electron_of(index), walkers.positions[index]);
+  }
+};
+
+/// Gives an electron the gradients of its orbitals.
+template <class Real>
+struct StoreGradients {
   Walkers<Real> walkers;
   OrbitalValues<Real> orbital_values;
   ElectronRun run;
 
   template <class Team>
   SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t point) const {
-    const int walker = run.walker(point);
-    const int electron = run.electron(point);
-    if (team.thread_index() == 0) walkers.place(walker, electron, orbital_values.points[point]);
-    if (walkers.layout.stores_gradients)
-      copy_row(team, walkers.template gradients<Real>(walkers.index(walker, electron)),
-               orbital_values.template orbitals<Real>(point, 1), 3 * walkers.layout.row_reals);
+    copy_row(team, walkers.template gradients<Real>(walkers.index(run.walker(point), run.electron(point))),
+             orbital_values.template orbitals<Real>(point, 1), 3 * walkers.layout.row_reals);
   }
 };
 
@@ -139,12 +148,16 @@ class Batch final : public WalkerBatch {
 
   /// Computes all that these walkers hold from their positions.
   void restore(Range slots) {
+    crowd_.run.for_each(std::int64_t{slots.size()} * crowd_.layout.electrons,
+                        PlaceElectrons<Real>{store_.view<Real>(), slots.first});
     const auto adopt = [&](const OrbitalValues<Real>& values, ElectronRun run, int points) {
       crowd_.run.for_each_team(points, crowd_.layout.row_reals,
-                               AdoptElectrons<Real>{store_.view<Real>(), values, run});
+                               StoreGradients<Real>{store_.view<Real>(), values, run});
     };
-    for (int spin = 0; spin < 2; ++spin)
-      orbital_buffer_.at_electrons(slots, spin, Derivatives::gradient, adopt);
+    if (crowd_.layout.has_gradients()) {
+      for (int spin = 0; spin < 2; ++spin)
+        orbital_buffer_.at_electrons(slots, spin, Derivatives::gradient, adopt);
+    }
     inverse_.run(slots);
     crowd_.timer.begin(nullptr);
   }

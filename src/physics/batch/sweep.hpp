@@ -5,18 +5,21 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "physics/batch/move_kernels.hpp"
+#include "physics/batch/panel_basis.hpp"
 #include "physics/batch/pipelining.hpp"
+#include "physics/batch/whole_rows.hpp"
 
 namespace splitqmc {
 
-/// A Sweep keeps the Noise of each electron and a Proposal, besides the memory of its delayed update.
+/// A Sweep keeps the Noise of each electron and a Proposal, besides the memory of its parts.
 /// Each crowd has a cuBLAS handle and recordings.
 inline MemoryUse sweep_memory(const WalkerLayout& layout) {
   return scratch_per_walker(layout.electrons * sizeof(Noise) + sizeof(Proposal)) +
-         delayed_update_memory(layout) +
+         delayed_update_memory(layout) + panel_basis_memory(layout) +
          MemoryUse{.fixed_bytes =
                        (overlapping_crowds(layout.largest_determinant()) - 1) * (std::int64_t{64} << 20)};
 }
@@ -30,16 +33,23 @@ class SweepCrowd {
       : own_stream_(is_alone ? nullptr : whole.device.make_stream(Priority::normal)),
         stream(is_alone ? whole.device : *own_stream_) {
     for (OrbitalTable* table : whole.tables) {
-      channels_.push_back(is_alone ? nullptr : table->make_channel(stream));
+      const bool projects = !whole.layout.has_gradients();
+      projectors_.push_back(projects ? table->make_projector(stream) : nullptr);
+      channels_.push_back(is_alone || projects ? nullptr : table->make_channel(stream));
       tables_.push_back(channels_.back() ? channels_.back().get() : table);
     }
   }
 
   [[nodiscard]] OrbitalTable& table_of(int spin) const { return *tables_[tables_.size() == 1 ? 0 : spin]; }
+  /// Only walkers that lack their gradients have one.
+  [[nodiscard]] Projector& projector_of(int spin) const {
+    return *projectors_[tables_.size() == 1 ? 0 : spin];
+  }
 
  private:
   std::unique_ptr<Device> own_stream_;
   std::vector<std::unique_ptr<OrbitalTable>> channels_;
+  std::vector<std::unique_ptr<Projector>> projectors_;
   std::vector<OrbitalTable*> tables_;
 
  public:
@@ -61,34 +71,53 @@ class Sweep {
  public:
   Sweep(Crowd<Executor>& whole, OrbitalBuffer<Executor, Real>& orbital_buffer,
         const JastrowView<Real>& jastrow)
-      : whole_(whole), orbital_buffer_(orbital_buffer), jastrow_(jastrow) {}
+      : whole_(whole), orbital_buffer_(orbital_buffer), jastrow_(jastrow) {
+    if (!layout_.has_gradients())
+      panels_.emplace(whole, std::array{&alone_.projector_of(0), &alone_.projector_of(1)});
+  }
 
   void run(const MoveRule& rule, SweepKey key, const Probes<Value>& probes) {
-    if (jastrow_.has_triplets())
-      run_with<MoveStep<Value, true>>(rule, key, probes);
+    if (panels_)
+      run_with<PanelBasis<Value>>(rule, key, probes);
     else
-      run_with<MoveStep<Value, false>>(rule, key, probes);
+      run_with<WholeRows<Value>>(rule, key, probes);
   }
 
  private:
   template <class Step>
+  static constexpr bool projects = std::is_same_v<decltype(Step::determinant), PanelBasis<Value>>;
+
+  template <class Determinant>
   void run_with(const MoveRule& rule, SweepKey key, const Probes<Value>& probes) {
+    if (jastrow_.has_triplets())
+      run_steps<MoveStep<Value, true, Determinant>>(rule, key, probes);
+    else
+      run_steps<MoveStep<Value, false, Determinant>>(rule, key, probes);
+  }
+
+  template <class Step>
+  void run_steps(const MoveRule& rule, SweepKey key, const Probes<Value>& probes) {
     const int count = whole_.size();
     const Walkers<Real> walkers = whole_.template walkers<Real>();
     Noise* noise = noise_.room_for(whole_.electron_count());
     whole_.timer.begin("moves");
     whole_.run.for_each(whole_.electron_count(), DrawNoise{key, std::sqrt(rule.timestep), layout_.electrons,
                                                            walkers.identities, noise});
-    Step step{walkers,
-              jastrow_,
-              orbital_buffer_.room_for(points_of({0, count}).size(), Derivatives::gradient),
-              rule,
-              noise,
-              proposals_.room_for(count),
-              update_.prepare(),
-              probes};
-    step.delay = update_.panels().front();
-    step.has_walls = jastrow_.cell.periodic != Vec3<Real>{1, 1, 1};
+    std::array<Step, 2> steps;
+    for (int spin = 0; spin < 2; ++spin) {
+      steps[spin] = {walkers,
+                     jastrow_,
+                     rule,
+                     noise,
+                     proposals_.room_for(count),
+                     probes,
+                     jastrow_.cell.periodic != Vec3<Real>{1, 1, 1}};
+      accepted_[spin] = update_.prepare(spin);
+      if constexpr (projects<Step>)
+        steps[spin].determinant = panels_->prepare(spin);
+      else
+        steps[spin].determinant = {orbital_buffer_.room_for(count, Derivatives::gradient), accepted_[spin]};
+    }
 
     OrbitalTable& first_table = *whole_.tables.front();
     const SweepWork work{count,
@@ -109,7 +138,7 @@ class Sweep {
     for (SweepCrowd<Executor>* crowd : crowds)
       if (&crowd->stream != &whole_.device) streams.push_back(&crowd->stream);
     whole_.device.lead(streams);
-    for (int spin = 0; spin < 2; ++spin) move_spin(crowds, step, spin, graphs);
+    for (int spin = 0; spin < 2; ++spin) move_spin(crowds, steps[spin], spin, graphs);
     for (Device* stream : streams) whole_.device.follow(*stream);
   }
 
@@ -126,14 +155,15 @@ class Sweep {
   }
 
   template <class Step>
-  void move_spin(Crowds crowds, Step step, int spin, bool graphs) {
+  void move_spin(Crowds crowds, const Step& step, int spin, bool graphs) {
     const Range electrons = layout_.electrons_of(spin);
     if (electrons.size() == 0) return;
-    step.first_of_spin = electrons.first;
-    for (SweepCrowd<Executor>* crowd : crowds)
-      crowd->table_of(spin).begin_repeats(points_of(crowd->slots).size(), Derivatives::gradient,
-                                          electrons.size() + layout_.points_of_move() - 1);
-    if (!layout_.stores_gradients) evaluate_first_electron(crowds, step, spin);
+    for (SweepCrowd<Executor>* crowd : crowds) {
+      if constexpr (projects<Step>)
+        crowd->projector_of(spin).begin(crowd->slots.size(), electrons.size(), layout_.reals_per_value);
+      else
+        crowd->table_of(spin).begin_repeats(crowd->slots.size(), Derivatives::gradient, electrons.size());
+    }
 
     if (crowds.size() == 1 && !graphs) {
       // The CPU gives each thread a walker at a time, where the table allows it.
@@ -145,30 +175,12 @@ class Sweep {
       for (SweepCrowd<Executor>* crowd : crowds) parts.push_back({crowd, crowd->slots});
       move_panels(parts, step, spin, graphs);
     }
-    for (SweepCrowd<Executor>* crowd : crowds) crowd->table_of(spin).end_repeats();
-  }
-
-  [[nodiscard]] Range points_of(Range slots) const {
-    return {layout_.points_of_move() * slots.first, layout_.points_of_move() * slots.last};
-  }
-
-  template <class Step>
-  [[nodiscard]] Evaluation evaluation_of(const Step& step, Range slots) const {
-    Evaluation evaluation = step.orbital_values.evaluation(points_of(slots));
-    evaluation.starts_early = step.starts_early;
-    return evaluation;
-  }
-
-  template <class Step>
-  void evaluate_first_electron(Crowds crowds, const Step& step, int spin) {
     for (SweepCrowd<Executor>* crowd : crowds) {
-      const Range points = points_of(crowd->slots);
-      crowd->run.for_each(points.size(), ListFirstElectron<Real>{step.walkers, step.first_of_spin,
-                                                                 points.first, step.orbital_values.points});
-      crowd->table_of(spin).start_evaluation(crowd->stream, evaluation_of(step, crowd->slots));
+      if constexpr (projects<Step>)
+        crowd->projector_of(spin).end();
+      else
+        crowd->table_of(spin).end_repeats();
     }
-    for (SweepCrowd<Executor>* crowd : crowds)
-      crowd->table_of(spin).evaluate(crowd->stream, evaluation_of(step, crowd->slots));
   }
 
   /// Some walkers, and the crowd whose stream moves them.
@@ -186,9 +198,9 @@ class Sweep {
         for (const Part& part : parts) replay_panel(part, step, spin, panel.first == electrons.first);
         return;
       }
-      step.electron = panel.first - 1;
-      for (const Part& part : parts) launch_move(part, step);
+      for (const Part& part : parts) open_panel(part, step);
       decide_panel(parts, step, spin);
+      for (const Part& part : parts) close_panel(part, step, spin);
     };
     for_each_panel(electrons, update_.panels(), move_panel, [&](Range panel, Range enclosing) {
       whole_.timer.begin("delayed updates");
@@ -197,40 +209,88 @@ class Sweep {
     });
   }
 
-  /// Makes the moves of a panel whose first move has been proposed. All crowds send their points before any
-  /// waits for its orbitals.
+  /// Starts a panel, by a launch that is never recorded.
   template <class Step>
-  void decide_panel(std::span<const Part> parts, Step step, int spin) {
-    for (step.electron = step.panel.first; step.electron < step.panel.last; ++step.electron) {
-      whole_.timer.begin("orbitals for moves");
-      for (const auto& [crowd, slots] : parts)
-        crowd->table_of(spin).start_evaluation(crowd->stream, evaluation_of(step, slots));
-      for (const Part& part : parts) {
-        part.crowd->table_of(spin).evaluate(part.crowd->stream, evaluation_of(step, part.slots));
-        launch_move(part, step);
-      }
+  void open_panel(const Part& part, Step step) {
+    if constexpr (projects<Step>) {
+      whole_.timer.begin("moves");
+      step.determinant.slots = part.slots;
+      part.crowd->run.for_each(
+          std::int64_t{part.slots.size()} * Projection::panel,
+          OpenPanel<Value>{step.walkers, step.determinant, step.panel, step.panel_start});
+    } else {
+      step.electron = step.panel.first - 1;
+      launch_move(part, step);
     }
   }
 
-  /// Makes the moves of a whole panel by two calls. The first panel of each sweep is recorded afresh, since
+  /// Makes the moves of an open panel. All crowds send their points before any waits for its orbitals.
+  template <class Step>
+  void decide_panel(std::span<const Part> parts, Step step, int spin) {
+    // With projections, even the first proposal needs the table.
+    const int first = step.panel.first - (projects<Step> ? 1 : 0);
+    for (step.electron = first; step.electron < step.panel.last; ++step.electron) {
+      step.starts_early = step.recorded && chained_ && step.electron >= step.panel.first;
+      const int stage = step.electron - step.panel.first;
+      for (const Part& part : parts) ask_table(part, step, spin, stage, false);
+      for (const Part& part : parts) {
+        ask_table(part, step, spin, stage, true);
+        launch_move(part, step);
+      }
+    }
+    if constexpr (projects<Step>)
+      for (const Part& part : parts) ask_table(part, step, spin, Projection::closing, true);
+  }
+
+  template <class Step>
+  void close_panel(const Part& part, Step step, int spin) {
+    if constexpr (projects<Step>) {
+      whole_.timer.begin("moves");
+      step.determinant.slots = part.slots;
+      const ClosePanel<Value> close{step.walkers, step.determinant, accepted_[spin], step.probes, step.panel};
+      const std::int64_t items = close.items_of_walker();
+      part.crowd->run.for_each_team(part.slots.size() * items, close.packets, close, whole_.size() * items);
+    }
+  }
+
+  /// Makes the moves of a whole panel by a few calls. The first panel of each sweep is recorded afresh, since
   /// the walkers' number and addresses may have changed.
   template <class Step>
   void replay_panel(const Part& part, Step step, int spin, bool is_first) {
     if (part.slots.size() == 0) return;
     Recording& recording = *part.crowd->recordings[spin];
     step.panel_start = part.crowd->panel_start.room_for(1);
-    step.electron = step.panel.first - 1;
-    launch_move(part, step);
+    open_panel(part, step);
     step.recorded = true;
-    step.starts_early = chained_;
     if (is_first) recording.record([&] { decide_panel({&part, 1}, step, spin); });
     recording.replay();
+    close_panel(part, step, spin);
+  }
+
+  /// Starts or completes the table's call for one stage of a panel.
+  template <class Step>
+  void ask_table(const Part& part, Step& step, int spin, [[maybe_unused]] int stage, bool completes) {
+    whole_.timer.begin("orbitals for moves");
+    if constexpr (projects<Step>) {
+      step.determinant.slots = part.slots;
+      Projection projection = step.determinant.projection(step.walkers, stage);
+      projection.starts_early = step.starts_early;
+      Projector& projector = part.crowd->projector_of(spin);
+      completes ? projector.project(projection) : projector.start(projection);
+    } else {
+      Evaluation evaluation = step.determinant.orbital_values.evaluation(part.slots);
+      evaluation.starts_early = step.starts_early;
+      OrbitalTable& table = part.crowd->table_of(spin);
+      completes ? table.evaluate(part.crowd->stream, evaluation)
+                : table.start_evaluation(part.crowd->stream, evaluation);
+    }
   }
 
   template <class Step>
   void launch_move(const Part& part, Step& step) {
     whole_.timer.begin("moves");
     step.first_walker = part.slots.first;
+    if constexpr (projects<Step>) step.determinant.slots = part.slots;
     part.crowd->run.for_each_team(part.slots.size(), layout_.row_values(), step, whole_.size());
   }
 
@@ -241,6 +301,8 @@ class Sweep {
   PipelineSettings settings_ = PipelineSettings::from_environment();
   bool chained_ = false;  ///< whether the recorded kernels start early
   DelayedUpdate<Executor, Value> update_{whole_};
+  std::array<AcceptedOrbitals<Value>, 2> accepted_;      ///< by spin
+  std::optional<PanelBuffers<Executor, Value>> panels_;  ///< only for projections
   Buffer<Noise> noise_{whole_.device};
   Buffer<Proposal> proposals_{whole_.device};
   SweepCrowd<Executor> alone_{whole_, true};

@@ -1,5 +1,5 @@
 // The kinetic energy. A walker may store the gradients of its orbitals, but their Laplacians would add a
-// quarter to its memory, so the table evaluates ∇²D / D afresh.
+// quarter to its memory, so the table evaluates ∇²D / D afresh. For other walkers it gives ∇D / D too.
 #pragma once
 
 #include "base/device/rows.hpp"
@@ -62,11 +62,6 @@ struct StoreKinetic {
   }
 };
 
-struct StoreLogDerivatives {
-  LogDerivatives* out;
-  SPLITQMC_KERNEL void operator()(std::int64_t index, const LogDerivatives& log) const { out[index] = log; }
-};
-
 /// Lists electrons' own positions as the points of a RatioRequest.
 struct ListPositions {
   const Vec3d* positions;
@@ -100,14 +95,35 @@ struct KineticEnergy {
   }
 };
 
+/// Computes one electron's kinetic energy from the results of a RatioRequest alone.
+template <class Value>
+struct KineticEnergyOfRatios {
+  static constexpr int results_of_point = is_complex<Value> ? RatioRequest::most_results : 4;
+
+  const int* indices;
+  const double* results;
+  const JastrowSum<RealOf<Value>>* jastrow;
+  StoreKinetic<RealOf<Value>> store;
+
+  template <class SingleThread>
+  SPLITQMC_KERNEL void operator()(const SingleThread& /*thread*/, std::int64_t i) const {
+    const double* own = results + i * results_of_point;
+    std::array<Value, 3> dots;
+    SPLITQMC_UNROLL
+    for (int axis = 0; axis < 3; ++axis)
+      dots[axis] = make_value<Value>(own[1 + axis], is_complex<Value> ? own[4 + axis] : 0);
+    store(indices[i], log_derivatives(dots.data(), {own[0]}, jastrow[indices[i]]));
+  }
+};
+
 /// Computes one electron's LogDerivatives, with their imaginary parts, from orbitals evaluated afresh.
-template <class Value, class Store>
+template <class Value>
 struct DescribeElectrons {
   Walkers<RealOf<Value>> walkers;
   OrbitalValues<RealOf<Value>> orbital_values;
   ElectronRun run;
   const JastrowSum<RealOf<Value>>* jastrow;
-  Store store;
+  LogDerivatives* out;
 
   template <class Team>
   SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t point) const {
@@ -116,13 +132,14 @@ struct DescribeElectrons {
         partial_dots<4>(team, walkers.template row<Value>(index),
                         orbital_values.template orbitals<Value>(point, 1), walkers.layout.row_values()));
     if (team.thread_index() == 0)
-      store(index, log_derivatives(dots.data(), value_cast<Complex<double>>(dots[3]), jastrow[index]));
+      out[index] = log_derivatives(dots.data(), value_cast<Complex<double>>(dots[3]), jastrow[index]);
   }
 };
 
 /// For each electron, Kinetic keeps its Jastrow sums, its gradient and one point of a RatioRequest.
 inline MemoryUse kinetic_memory(const WalkerLayout& layout) {
-  constexpr std::size_t point = sizeof(Vec3d) + sizeof(int) + sizeof(double) + ratio_sort_bytes;
+  const std::size_t results = layout.has_gradients() ? 1 : 1 + 3 * layout.reals_per_value;
+  const std::size_t point = sizeof(Vec3d) + sizeof(int) + results * sizeof(double) + ratio_sort_bytes;
   return scratch_per_walker(layout.electrons * (sizeof(JastrowSum<double>) + 3 * layout.real_bytes + point));
 }
 
@@ -147,24 +164,22 @@ class Kinetic {
 
   /// Returns the ratios that the table must evaluate, with the rows of these electrons, before finish().
   RatioRequest prepare(ElectronList list) {
-    if (!crowd_.layout.stores_gradients) return {.laplacian = true};
+    const int results = crowd_.layout.has_gradients() ? 1 : KineticEnergyOfRatios<Value>::results_of_point;
     const ListPositions positions{walkers().positions, list.indices, points_.room_for(list.count),
                                   rows_.room_for(list.count)};
     crowd_.run.for_each(list.count, positions);
-    return {positions.points, positions.rows, list.count, true, laplacians_.room_for(list.count)};
+    return {positions.points, positions.rows, list.count, true, results_.room_for(list.count * results),
+            results};
   }
 
-  /// Collective. The list holds the electrons of this orbital set.
-  void finish(int set, ElectronList list, EnergyTerms* terms) {
+  void finish(ElectronList list, EnergyTerms* terms) {
     const StoreKinetic<Real> store{terms, log_gradients_.room_for(crowd_.electron_count())};
-    if (!crowd_.layout.stores_gradients) {
-      for (int spin = 0; spin < 2; ++spin)
-        if (spin == set || crowd_.tables.size() == 1) evaluate_afresh(spin, store);
-      return;
-    }
+    if (!crowd_.layout.has_gradients())
+      return crowd_.run.for_each(
+          list.count, KineticEnergyOfRatios<Value>{list.indices, results_.data(), sums_.data(), store});
     crowd_.run.for_each_team(
         list.count, crowd_.layout.row_values() / 2,
-        KineticEnergy<Value>{walkers(), list.indices, laplacians_.data(), sums_.data(), store});
+        KineticEnergy<Value>{walkers(), list.indices, results_.data(), sums_.data(), store});
   }
 
   /// Collective. `log_determinants` is [spin][walker].
@@ -172,7 +187,7 @@ class Kinetic {
     const int count = crowd_.size();
     Buffer<LogDerivatives> on_device(crowd_.device);
     on_device.allocate(crowd_.electron_count());
-    for (int spin = 0; spin < 2; ++spin) evaluate_afresh(spin, StoreLogDerivatives{on_device.data()});
+    for (int spin = 0; spin < 2; ++spin) evaluate_afresh(spin, on_device.data());
     const std::vector<LogDerivatives> derivatives = on_device.download(crowd_.electron_count());
     const std::vector<JastrowSum<Real>> sums = sums_.download(crowd_.electron_count());
     const auto standard = [](Complex<double> z) { return std::complex<double>(z.re, z.im); };
@@ -193,13 +208,12 @@ class Kinetic {
  private:
   [[nodiscard]] Walkers<Real> walkers() const { return crowd_.template walkers<Real>(); }
 
-  template <class Store>
-  void evaluate_afresh(int spin, const Store& store) {
+  void evaluate_afresh(int spin, LogDerivatives* out) {
     orbital_buffer_.at_electrons({0, crowd_.size()}, spin, Derivatives::laplacian,
                                  [&](const OrbitalValues<Real>& view, ElectronRun run, int points) {
-                                   crowd_.run.for_each_team(points, crowd_.layout.row_values(),
-                                                            DescribeElectrons<Value, Store>{
-                                                                walkers(), view, run, sums_.data(), store});
+                                   crowd_.run.for_each_team(
+                                       points, crowd_.layout.row_values(),
+                                       DescribeElectrons<Value>{walkers(), view, run, sums_.data(), out});
                                  });
   }
 
@@ -210,7 +224,7 @@ class Kinetic {
   Buffer<Vec3<Real>> log_gradients_{crowd_.device};
   Buffer<Vec3d> points_{crowd_.device};
   Buffer<int> rows_{crowd_.device};
-  Buffer<double> laplacians_{crowd_.device};
+  Buffer<double> results_{crowd_.device};
 };
 
 }  // namespace splitqmc

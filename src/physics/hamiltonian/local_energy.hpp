@@ -120,7 +120,7 @@ class LocalEnergy {
     crowd_.timer.begin("non-local Jastrow ratios");
     nonlocal_.finish(list, key, tmoves, terms);
     crowd_.timer.begin("kinetic energy");
-    kinetic_.finish(set, list, terms);
+    kinetic_.finish(list, terms);
     if (observer_) observer_(electrons);
   }
 

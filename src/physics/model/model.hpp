@@ -25,7 +25,7 @@ struct Model : PhysicalSystem {
   int twist = 0;     ///< the supertwist's number in the orbital file
   Vec3d supertwist;  ///< in the reciprocal basis of Cell::lattice
   bool complex_orbitals = false;
-  bool stores_gradients = true;  ///< see WalkerLayout; the planner decides
+  Gradients gradients = Gradients::in_walkers;  ///< the engine decides, from its plan
   /// One set that both spins share, or one for each. All have one precision. A spin uses the first
   /// electrons[spin] orbitals of its set.
   std::vector<OrbitalSet> orbitals;
@@ -54,7 +54,7 @@ struct Model : PhysicalSystem {
             real_bytes,
             complex_orbitals ? 2 : 1,
             static_cast<int>(round_up(widest, 16 / real_bytes)),
-            stores_gradients};
+            gradients};
   }
 
   /// Picks out the estimators of one section, by their numbers in SectionInput::estimators.

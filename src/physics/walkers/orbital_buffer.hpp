@@ -8,10 +8,10 @@ namespace splitqmc {
 /// Work on all the electrons asks for this many bytes of orbitals at a time, which is enough to fill a GPU.
 inline constexpr std::int64_t orbital_buffer_bytes = std::int64_t{32} << 20;
 
-/// An OrbitalBuffer holds a value and three gradient rows for each point of a move, or a fixed amount if that
+/// An OrbitalBuffer holds a value and three gradient rows for each walker, or a fixed amount if that
 /// is more.
 inline MemoryUse orbital_buffer_memory(const WalkerLayout& layout) {
-  return scratch_per_walker(layout.points_of_move() * (4 * layout.row_bytes() + sizeof(Vec3d))) +
+  return scratch_per_walker(4 * layout.row_bytes() + sizeof(Vec3d)) +
          MemoryUse{.fixed_bytes = 2 * orbital_buffer_bytes};
 }
 

@@ -8,6 +8,10 @@
 
 namespace splitqmc {
 
+/// Where the gradients of the orbitals at each electron are kept. They take three times the room of the
+/// inverses. If they are nowhere, each sweep evaluates them again.
+enum class Gradients : std::uint8_t { in_walkers, beside_table, nowhere };
+
 /// The numbers of electrons, and the length of the matrix rows that a walker keeps for each.
 struct WalkerLayout {
   int electrons = 0;
@@ -16,12 +20,10 @@ struct WalkerLayout {
   int reals_per_value = 1;  ///< 2 for complex orbitals
   int row_reals = 0;        ///< in every row of either spin: the widest table's, padded to 16 bytes
 
-  /// The gradients of the orbitals are three quarters of a walker. Without them they are evaluated when
-  /// needed.
-  bool stores_gradients = true;
+  Gradients gradients = Gradients::in_walkers;
 
-  /// A move evaluates the proposed position, and without stored gradients that of the next electron too.
-  [[nodiscard]] SPLITQMC_HD int points_of_move() const { return stores_gradients ? 1 : 2; }
+  /// Walkers that lack their gradients are moved by projections; see orbitals/projection.hpp.
+  [[nodiscard]] SPLITQMC_HD bool has_gradients() const { return gradients == Gradients::in_walkers; }
   [[nodiscard]] SPLITQMC_HD int spin_of(int electron) const { return electron < first_down ? 0 : 1; }
   [[nodiscard]] SPLITQMC_HD Range electrons_of(int spin) const {
     return spin == 0 ? Range{0, first_down} : Range{first_down, electrons};

@@ -50,7 +50,7 @@ struct Walkers {
   }
   template <class Value>
   [[nodiscard]] SPLITQMC_HD Value* gradients(std::int64_t index) const {
-    assert(layout.stores_gradients);
+    assert(layout.has_gradients());
     return reinterpret_cast<Value*>(orbital_gradients + 3 * index * layout.row_reals);
   }
   SPLITQMC_HD void place(std::int64_t walker, int electron, Vec3d position) const {
@@ -67,6 +67,7 @@ class WalkerStore final : public WalkerSlots {
 
   [[nodiscard]] static MemoryUse memory(const WalkerLayout& layout);
   [[nodiscard]] const WalkerLayout& layout() const { return layout_; }
+  [[nodiscard]] int capacity() const { return capacity_; }
   /// Replaces the walkers by ones that have these positions, and zeros for the rest.
   void reset(std::span<const Vec3d> positions);
   /// Sets all that these walkers hold to zero, except for their positions.

@@ -23,22 +23,57 @@
 
 namespace splitqmc {
 
-/// Applies Sherman and Morrison's formula to the rows of `panel`, which holds the moved electron.
+/// One walker's place in a sweep.
+struct Move {
+  int walker;
+  Range panel;   ///< the innermost
+  int electron;  ///< whose move is to be decided; panel.first - 1 at the start of a panel
+
+  [[nodiscard]] SPLITQMC_HD int place() const { return electron - panel.first; }
+  [[nodiscard]] SPLITQMC_HD bool decides() const { return electron >= panel.first; }
+  [[nodiscard]] SPLITQMC_HD bool proposes() const { return electron + 1 < panel.last; }
+};
+
+/// The rows that a move works on, which all have one length.
+template <class Value>
+struct MoveRows {
+  Value* panel;  ///< of the inverse
+  int length;
+  const Value* orbitals;        ///< the values and three gradients at the trial position
+  const Value* next_gradients;  ///< the three where the next electron stands
+
+  [[nodiscard]] SPLITQMC_HD Value* row(int place) const { return panel + place * length; }
+};
+
+/// Applies Sherman and Morrison's formula to the rows of the moved electron's panel.
 template <class Value, class Team>
-SPLITQMC_KERNEL void sherman_morrison_update(const Team& team, const Walkers<RealOf<Value>>& walkers,
-                                             int walker, int electron, Range panel, const Value* orbitals,
+SPLITQMC_KERNEL void sherman_morrison_update(const Team& team, const Move& move, const MoveRows<Value>& rows,
                                              Value inverse_ratio) {
-  assert(panel.contains(electron));
-  const int length = walkers.layout.row_values();
-  Value* moved = walkers.template row<Value>(walkers.index(walker, electron));
-  team.for_each_row(panel, length * sizeof(Value), [&](const auto& part, int other) {
-    if (other == electron) return;
-    Value* row = walkers.template row<Value>(walkers.index(walker, other));
-    subtract_row(part, row, conjugate(dot_rows(part, row, orbitals, length) * inverse_ratio), moved, length);
+  assert(move.panel.contains(move.electron));
+  const int length = rows.length;
+  Value* moved = rows.row(move.place());
+  team.for_each_row({0, move.panel.size()}, length * sizeof(Value), [&](const auto& part, int other) {
+    if (other == move.place()) return;
+    Value* row = rows.row(other);
+    subtract_row(part, row, conjugate(dot_rows(part, row, rows.orbitals, length) * inverse_ratio), moved,
+                 length);
   });
   team.sync();
   scale_row(team, moved, conjugate(inverse_ratio), moved, length);
 }
+
+/// Where a sweep of one spin stores φ_m for each move of the outermost panel.
+template <class Value>
+struct AcceptedOrbitals {
+  Matrices<Value> matrices;
+  int first_electron = 0;
+  int delay = 0;  ///< the rows of each matrix
+
+  /// Returns null if there is no delay.
+  [[nodiscard]] SPLITQMC_HD Value* row(int walker, int electron) const {
+    return delay > 0 ? matrices.row(walker, (electron - first_electron) % delay) : nullptr;
+  }
+};
 
 /// Gives a few rows the moves of a short panel. On a GPU this is faster than two narrow matrix products.
 template <class Value>
@@ -112,7 +147,7 @@ struct UpdateOwnRow {
     const Value* orbitals = orbital_values.template orbitals<Value>(i);
     Value* row = walkers.template row<Value>(indices[i]);
     scale_row(team, row, conjugate(reciprocal(dot_rows(team, row, orbitals, length))), row, length);
-    if (walkers.layout.stores_gradients)
+    if (walkers.layout.has_gradients())
       copy_row(team, walkers.template gradients<Value>(indices[i]), orbitals + length, 3 * length);
   }
 };
@@ -140,10 +175,17 @@ struct UpdateOtherRows {
   }
 };
 
+/// Returns the sizes of the panels in which these walkers are swept, outermost first.
+inline std::vector<int> panels_of(const WalkerLayout& layout, bool gpu) {
+  std::vector<int> panels = sweep_panels(layout.largest_determinant(), gpu);
+  if (!layout.has_gradients() && panels.back() > Projection::panel) panels.push_back(Projection::panel);
+  return panels;
+}
+
 /// The number of moves whose update can be outstanding: the outermost panel, or none if one panel holds all
 /// rows.
 inline int longest_delay(const WalkerLayout& layout, bool gpu) {
-  const std::vector<int> panels = sweep_panels(layout.largest_determinant(), gpu);
+  const std::vector<int> panels = panels_of(layout, gpu);
   return layout.largest_determinant() > panels.back() ? panels.front() : 0;
 }
 
@@ -161,19 +203,16 @@ class DelayedUpdate {
 
   [[nodiscard]] const std::vector<int>& panels() const { return panels_; }
 
-  /// Makes room for a sweep. Returns where it must store each φ_m, in row_of(); the data are null if there is
-  /// no delay.
-  Matrices<Value> prepare() {
+  /// Makes room for the sweep of one spin.
+  AcceptedOrbitals<Value> prepare(int spin) {
     const std::int64_t accepted_size = delay_ * layout_.row_values();
     const std::int64_t overlaps_size = delay_ * layout_.largest_determinant();
     overlaps_.room_for(crowd_.size() * overlaps_size);
     inverse_ = {crowd_.template walkers<RealOf<Value>>().template row<Value>(0), layout_.row_values(),
                 std::int64_t{layout_.row_values()} * layout_.electrons};
-    return {accepted_.room_for(crowd_.size() * accepted_size), layout_.row_values(), accepted_size};
-  }
-
-  [[nodiscard]] int row_of(int electron) const {
-    return (electron - layout_.electrons_of(layout_.spin_of(electron)).first) % panels_.front();
+    return {{accepted_.room_for(crowd_.size() * accepted_size), layout_.row_values(), accepted_size},
+            layout_.electrons_of(spin).first,
+            static_cast<int>(delay_)};
   }
 
   /// Brings the rows of `enclosing` up to date with the moves of `panel`, for the walkers in `slots`.
@@ -204,9 +243,13 @@ class DelayedUpdate {
   }
 
  private:
+  [[nodiscard]] int row_of(int electron) const {
+    return (electron - layout_.electrons_of(layout_.spin_of(electron)).first) % panels_.front();
+  }
+
   Crowd<Executor>& crowd_;
   WalkerLayout layout_ = crowd_.layout;
-  std::vector<int> panels_ = sweep_panels(layout_.largest_determinant(), crowd_.device.is_gpu());
+  std::vector<int> panels_ = panels_of(layout_, crowd_.device.is_gpu());
   std::int64_t delay_ = longest_delay(layout_, crowd_.device.is_gpu());
   Matrices<Value> inverse_;
   Buffer<Value> accepted_{crowd_.device};

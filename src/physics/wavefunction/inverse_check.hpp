@@ -47,12 +47,9 @@ struct Probes {
   [[nodiscard]] SPLITQMC_HD int count(int determinant) const {
     return probed != nullptr ? probed[determinant].count : probes_of_spin;
   }
-  /// Keeps an accepted move as the next probe. The team must have synchronised since it read the count.
+  /// Notes an accepted move as the next probe. The team must have synchronised since it read the count.
   template <class Team>
-  SPLITQMC_KERNEL void keep(const Team& team, int determinant, int probe, int electron, Value ratio,
-                            const Value* from, int length) const {
-    if (probe == probes_of_spin) return;
-    copy_row(team, row(determinant, probe, length), from, length);
+  SPLITQMC_KERNEL void note(const Team& team, int determinant, int probe, int electron, Value ratio) const {
     if (team.thread_index() != 0) return;
     probed[determinant].electrons[probe] = electron;
     probed[determinant].count = probe + 1;

@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/core/error.hpp"
+#include "orbitals/kept_gradients.hpp"
 #include "tables/planner/capacity.hpp"
 #include "tables/planner/grouping.hpp"
 #include "tables/planner/slice_ranges.hpp"
@@ -104,6 +105,14 @@ std::int64_t walker_room(const Topology& topology, const Workload& work, const T
   return least - std::min(work.batch.fixed_bytes + plan.message_bytes, least / 2);
 }
 
+/// The kinetic energy takes so many results from the table for each electron.
+std::int64_t kinetic_results(const Workload& work) { return 1 + 3 * work.reals_per_value; }
+
+/// Returns the table of one spin's orbitals.
+const TableLayout& shape_of_spin(const Workload& work, int spin) {
+  return work.shapes[std::ssize(work.shapes) - work.basis_tables == 1 ? 0 : spin];
+}
+
 /// Estimates the traffic of one walker's step on a table in this many slices.
 Traffic traffic_per_walker(const Workload& work, int slices) {
   const int electrons = work.electrons[0] + work.electrons[1];
@@ -111,31 +120,38 @@ Traffic traffic_per_walker(const Workload& work, int slices) {
   for (int spin = 0; spin < 2; ++spin) {
     const int count = work.electrons.at(spin);
     if (count == 0) continue;
-    const bool spins_share = std::ssize(work.shapes) - work.basis_tables == 1;
-    const auto foreign = ForeignSlices::of(work.shapes[spins_share ? 0 : spin], 0, slices);
+    const auto foreign = ForeignSlices::of(shape_of_spin(work, spin), 0, slices);
     const std::int64_t points = std::llround(work.nonlocal_points_per_walker * count / electrons);
-    traffic = traffic + foreign.evaluation(count, Derivatives::gradient);
-    if (work.stores_gradients)
-      traffic = traffic + foreign.request(count, count + points);
-    else
-      traffic = traffic + foreign.request(count, points) + foreign.evaluation(count, Derivatives::gradient) +
-                foreign.evaluation(count, Derivatives::laplacian);
+    traffic = traffic + foreign.projections(1, count, work.reals_per_value) +
+              foreign.request(count, {count + points, kinetic_results(work) * count + points});
   }
   return traffic;
 }
 
-/// What a split table keeps for each walker: every slice's partial ratios, and a move's messages at both
+/// A GPU keeps its slice of the gradients of all the group's walkers. This returns how much more that is for
+/// one electron on the GPU with the widest slice, which is the first, than a whole row would be.
+std::int64_t uneven_gradient_bytes(const TableLayout& shape, int slices) {
+  const Range widest = reals_of(shape, part_of({0, shape.pairs}, 0, slices));
+  const std::int64_t reals = slices * packed_stride(widest, shape.precision) - shape.width();
+  return 3 * reals * bytes_of(shape.precision) + (slices - 1) * std::int64_t{sizeof(KeptGradients::Note)};
+}
+
+/// What a split table keeps for each walker: every slice's partial ratios, and a panel's messages at both
 /// ends.
 std::int64_t split_bytes_per_walker(const Workload& work, int slices) {
-  const double points = work.electrons[0] + work.electrons[1] + work.nonlocal_points_per_walker;
-  double bytes = slices * points * sizeof(double);
+  const auto electrons = static_cast<double>(work.electrons[0] + work.electrons[1]);
+  double bytes = slices * sizeof(double) *
+                 (static_cast<double>(kinetic_results(work)) * electrons + work.nonlocal_points_per_walker);
   for (const TableLayout& shape : work.shapes) {
-    const Traffic move =
-        ForeignSlices::of(shape, 0, slices).evaluation(work.stores_gradients ? 1 : 2, Derivatives::gradient);
+    const Traffic panel =
+        ForeignSlices::of(shape, 0, slices).projections(1, Projection::panel, work.reals_per_value);
     // The crowds and the whole batch each have buffers at both ends.
-    bytes += 4.0 * static_cast<double>(move.to_slices + move.from_slices);
+    bytes += 3.0 * static_cast<double>(panel.to_slices + panel.from_slices);
   }
-  return std::llround(1.125 * bytes);
+  std::int64_t gradients = 0;
+  for (int spin = 0; spin < 2 && work.stores_gradients; ++spin)
+    gradients += work.electrons.at(spin) * uneven_gradient_bytes(shape_of_spin(work, spin), slices);
+  return std::llround(1.125 * bytes) + gradients;
 }
 
 /// Returns the number of slices that walkers' messages pass between. Ranks on one GPU read each other's

@@ -24,7 +24,8 @@ struct Workload {
   double nonlocal_points_per_walker = 0;
   /// The number of slices that are reached by messages though one GPU holds them, as in a rehearsal; else 0.
   int rehearsed_slices = 0;
-  int basis_tables = 0;  ///< the last of the shapes, which only estimators read
+  int reals_per_value = 1;  ///< 2 for complex orbitals
+  int basis_tables = 0;     ///< the last of the shapes, which only estimators read
   /// Walkers can do without the gradients of their orbitals, and then evaluate the table at more points.
   bool stores_gradients = true;
   std::int64_t droppable_bytes = 0;  ///< what that would save of each walker; 0 if the planner has no choice

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 
-#include "orbitals/table_calls.hpp"
+#include "orbitals/projection.hpp"
 
 namespace splitqmc {
 
@@ -18,25 +19,36 @@ struct Traffic {
   }
 };
 
+/// The sizes of some requests for ratios, taken together.
+struct RatioCounts {
+  std::int64_t points = 0;
+  std::int64_t results = 0;
+
+  static RatioCounts of(std::span<const RatioRequest> requests);
+};
+
 /// This struct sums up what the other members of a group hold of one table, which sets the traffic of a call.
 struct ForeignSlices {
   std::int64_t owners = 0;
   std::int64_t row_bytes = 0;
+  std::int64_t dot_bytes = 0;  ///< of all their partial sums of one real dot product of a projection
 
   static ForeignSlices of(const TableLayout& shape, int place, int members);
 
   [[nodiscard]] Traffic evaluation(std::int64_t points, Derivatives derivatives) const {
     return {owners * points * std::int64_t{sizeof(Vec3d)}, points * components_of(derivatives) * row_bytes};
   }
-  /// The buffers that such a request takes: the messages at both ends, and each owner's sort of the points.
-  [[nodiscard]] std::int64_t request_buffers(std::int64_t rows, std::int64_t points) const {
+  /// The projections of one sweep of a determinant of so many `electrons`.
+  [[nodiscard]] Traffic projections(std::int64_t walkers, int electrons, int reals_per_value) const;
+  /// The buffers that a request takes: the messages at both ends, and each owner's sort of the points.
+  [[nodiscard]] std::int64_t request_buffers(std::int64_t rows, RatioCounts counts) const {
     constexpr std::int64_t sort_bytes = 24;
-    const Traffic bytes = request(rows, points);
-    return 2 * bytes.to_slices + bytes.from_slices + owners * points * sort_bytes;
+    const Traffic bytes = request(rows, counts);
+    return 2 * bytes.to_slices + bytes.from_slices + owners * counts.points * sort_bytes;
   }
-  [[nodiscard]] Traffic request(std::int64_t rows, std::int64_t points) const {
-    return {rows * row_bytes + owners * points * std::int64_t{sizeof(Vec3d) + sizeof(int)},
-            owners * points * std::int64_t{sizeof(double)}};
+  [[nodiscard]] Traffic request(std::int64_t rows, RatioCounts counts) const {
+    return {rows * row_bytes + owners * counts.points * std::int64_t{sizeof(Vec3d) + sizeof(int)},
+            owners * counts.results * std::int64_t{sizeof(double)}};
   }
 };
 

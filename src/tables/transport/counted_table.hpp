@@ -25,11 +25,15 @@ class CountedTable final : public OrbitalTable {
     table_->evaluate(device, evaluation);
   }
   void evaluate_ratios(Device& device, const Rows& rows, std::span<const RatioRequest> requests) override {
-    std::int64_t points = 0;
-    for (const RatioRequest& request : requests) points += request.count;
-    if (points > 0) count(foreign_.request(rows.count, points));
+    if (const RatioCounts counts = RatioCounts::of(requests); counts.points > 0)
+      count(foreign_.request(rows.count, counts));
     table_->evaluate_ratios(device, rows, requests);
   }
+  [[nodiscard]] std::unique_ptr<Projector> make_projector(Device& stream) override {
+    return std::make_unique<CountedProjector>(*this, table_->make_projector(stream));
+  }
+  std::int64_t keep_gradients(std::int64_t keys) override { return table_->keep_gradients(keys); }
+
   void begin_repeats(std::int64_t points, Derivatives derivatives, std::int64_t calls) override {
     count(foreign_.evaluation(points * calls, derivatives));
     repeating_ = true;
@@ -56,6 +60,27 @@ class CountedTable final : public OrbitalTable {
   }
 
  private:
+  /// Projections may be replayed from a recording, so those of a determinant are all counted at its start.
+  class CountedProjector final : public Projector {
+   public:
+    CountedProjector(CountedTable& table, std::unique_ptr<Projector> projector)
+        : table_(table), projector_(std::move(projector)) {}
+
+    [[nodiscard]] int partial_sums() const override { return projector_->partial_sums(); }
+    [[nodiscard]] Memory memory() const override { return projector_->memory(); }
+    void begin(int walkers, int electrons, int reals_per_value) override {
+      table_.count(table_.foreign_.projections(walkers, electrons, reals_per_value));
+      projector_->begin(walkers, electrons, reals_per_value);
+    }
+    void end() override { projector_->end(); }
+    void start(const Projection& projection) override { projector_->start(projection); }
+    void project(const Projection& projection) override { projector_->project(projection); }
+
+   private:
+    CountedTable& table_;
+    std::unique_ptr<Projector> projector_;
+  };
+
   void count(Traffic traffic) {
     // A message that goes through the host is copied once to it and once from it.
     if (through_host_) traffic.staged = 2 * (traffic.to_slices + traffic.from_slices);

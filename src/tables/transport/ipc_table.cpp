@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "tables/transport/ipc_channel.hpp"
+#include "tables/transport/ipc_projector.hpp"
 
 namespace splitqmc {
 namespace {
@@ -51,6 +52,14 @@ class IpcTable final : public OrbitalTable {
     sums_.add_up(requests);
   }
 
+  [[nodiscard]] std::unique_ptr<Projector> make_projector(Device& stream) override {
+    return make_ipc_projector(stream, *slices_);
+  }
+  std::int64_t keep_gradients(std::int64_t keys) override {
+    for (const SliceOwner& owner : slices_->owners) owner.evaluator->keep_gradients(keys);
+    return 0;
+  }
+
   [[nodiscard]] std::int64_t agree_on_calls(std::int64_t calls) override { return calls; }
   [[nodiscard]] Memory evaluation_memory() const override { return slices_->options.results; }
   [[nodiscard]] bool independent() const override { return false; }
@@ -94,7 +103,7 @@ std::unique_ptr<OrbitalTable> make_ipc_table(Device& home, const OrbitalSet& set
   }
   // NVSwitch is well above this rate; PCIe, and two to four NVLinks to each peer, are well below it.
   constexpr double fast_link = 150e9;
-  slices->slow_link = home.is_gpu() && IpcChannel(home, *slices, Priority::high).measure_link() < fast_link;
+  slices->slow_link = home.is_gpu() && IpcLinks(home, *slices, Priority::high).measure_rate() < fast_link;
   return std::make_unique<IpcTable>(home, std::move(slices));
 }
 

@@ -1,22 +1,21 @@
 #include "tables/transport/message_passing_channel.hpp"
 
-#include <utility>
-
 namespace splitqmc {
 
 void MessagePassingChannel::start_evaluation(const Evaluation& evaluation,
                                              std::span<const std::int64_t> counts) {
   constexpr std::int64_t point_bytes = sizeof(Vec3d);
   std::int64_t foreign_points = 0;
-  for (int member = 0; member < members_; ++member) foreign_points += answers(member) ? counts[member] : 0;
+  for (int member = 0; member < members_; ++member)
+    foreign_points += messages_.answers(member) ? counts[member] : 0;
   Vec3d* next = remote_points_.room_for(foreign_points);
   for (int member = 0; member < members_; ++member) {
-    if (asks(member)) send(member, evaluation.points, evaluation.count * point_bytes);
-    if (!answers(member)) continue;
-    receive(member, next, counts[member] * point_bytes);
+    if (messages_.asks(member)) messages_.send(member, evaluation.points, evaluation.count * point_bytes);
+    if (!messages_.answers(member)) continue;
+    messages_.receive(member, next, counts[member] * point_bytes);
     next += counts[member];
   }
-  exchange();
+  messages_.exchange();
 
   const Range mine = slices_.columns[me_];
   if (foreign_points > 0)
@@ -32,31 +31,31 @@ void MessagePassingChannel::finish_evaluation(const Evaluation& evaluation,
                                               std::span<const std::int64_t> counts) {
   std::int64_t expected = 0;
   for (int member = 0; member < members_; ++member)
-    if (asks(member)) expected += evaluation.count * result_bytes(member, evaluation.derivatives);
+    if (messages_.asks(member)) expected += evaluation.count * result_bytes(member, evaluation.derivatives);
   const std::byte* next_out = outbox_.data();
   std::byte* next_in = inbox_.room_for(expected);
   std::vector<RowCopy> copies;
   for (int member = 0; member < members_; ++member) {
-    if (answers(member)) {
+    if (messages_.answers(member)) {
       const std::int64_t bytes = counts[member] * result_bytes(me_, evaluation.derivatives);
-      send(member, next_out, bytes);
+      messages_.send(member, next_out, bytes);
       next_out += bytes;
     }
-    if (asks(member) && evaluation.count > 0) {
+    if (messages_.asks(member) && evaluation.count > 0) {
       const std::int64_t bytes = evaluation.count * result_bytes(member, evaluation.derivatives);
-      receive(member, next_in, bytes);
+      messages_.receive(member, next_in, bytes);
       add_result_copies(copies, next_in, slices_.columns[member], slices_.precision, evaluation);
       next_in += bytes;
     }
   }
-  exchange();
+  messages_.exchange();
   stream_.copy_row_batch(copies);
 }
 
 void MessagePassingChannel::start_ratios(const RatioChunk& chunk,
                                          const std::vector<std::span<const std::int64_t>>& counts) {
   const auto layout = [&](int from, int to) {
-    return RatioMessage(counts[from], slices_.columns[to], slices_.precision);
+    return RatioMessage(counts[from], chunk.requests, slices_.columns[to], slices_.precision);
   };
   std::int64_t bytes_out = 0;
   std::int64_t bytes_in = 0;
@@ -74,12 +73,12 @@ void MessagePassingChannel::start_ratios(const RatioChunk& chunk,
     if (member == me_) continue;
     const RatioMessage sent = layout(me_, member);
     sent.pack(stream_, chunk.rows, chunk.requests, next_out);
-    send(member, next_out, sent.bytes());
+    messages_.send(member, next_out, sent.bytes());
     next_out += sent.bytes();
-    receive(member, next_in, layout(member, me_).bytes());
+    messages_.receive(member, next_in, layout(member, me_).bytes());
     next_in += layout(member, me_).bytes();
   }
-  exchange();
+  messages_.exchange();
 
   next_in = inbox_.data();
   for (int member = 0; member < members_; ++member) {
@@ -99,32 +98,16 @@ void MessagePassingChannel::finish_ratios(const RatioChunk& chunk,
   for (int member = 0; member < members_; ++member) {
     const std::span<const std::int64_t> points = counts[member].last(chunk.requests.size());
     for (std::size_t r = 0; r < points.size(); ++r) {
-      if (asks(member))
-        receive(member, sums.of(member) + chunk.offsets[r], chunk.requests[r].count * ratio_bytes);
-      if (!answers(member)) continue;
-      send(member, next, points[r] * ratio_bytes);
-      next += points[r];
+      if (messages_.asks(member))
+        messages_.receive(member, sums.of(member) + chunk.offsets[r],
+                          chunk.requests[r].results() * ratio_bytes);
+      if (!messages_.answers(member)) continue;
+      const std::int64_t results = points[r] * chunk.requests[r].results_of_point;
+      messages_.send(member, next, results * ratio_bytes);
+      next += results;
     }
   }
-  exchange();
-}
-
-void MessagePassingChannel::send(int member, const void* data, std::int64_t bytes) {
-  outgoing_.push_back({slices_.group.addresses[member],
-                       {static_cast<const std::byte*>(data), static_cast<std::size_t>(bytes)}});
-}
-
-void MessagePassingChannel::receive(int member, void* data, std::int64_t bytes) {
-  incoming_.push_back(
-      {slices_.group.addresses[member], {static_cast<std::byte*>(data), static_cast<std::size_t>(bytes)}});
-}
-
-// All channels share one connection, whose stream waits for the channel that uses it and for no other.
-void MessagePassingChannel::exchange() {
-  Device& shared = slices_.exchange_stream;
-  if (&shared != &stream_) shared.follow(stream_);
-  slices_.group.peers->exchange(std::exchange(outgoing_, {}), std::exchange(incoming_, {}));
-  if (&shared != &stream_) stream_.follow(shared);
+  messages_.exchange();
 }
 
 }  // namespace splitqmc

@@ -5,6 +5,7 @@
 #include "base/core/error.hpp"
 #include "tables/planner/slice_ranges.hpp"
 #include "tables/transport/message_passing_channel.hpp"
+#include "tables/transport/message_passing_projector.hpp"
 
 namespace splitqmc {
 namespace {
@@ -73,6 +74,15 @@ class MessagePassingTable final : public OrbitalTable {
     slices_->group.peers->finish();
   }
 
+  [[nodiscard]] std::unique_ptr<Projector> make_projector(Device& stream) override {
+    return make_message_passing_projector(stream, *slices_);
+  }
+  /// This rank's slice keeps its part of the gradients of every rank's walkers.
+  std::int64_t keep_gradients(std::int64_t keys) override {
+    slices_->own->keep_gradients(keys * ranks_.size());
+    return keys * ranks_.rank();
+  }
+
   void begin_repeats(std::int64_t points, Derivatives derivatives, std::int64_t /*calls*/) override {
     learn_counts(points, derivatives);
     repeating_ = true;
@@ -138,7 +148,9 @@ std::unique_ptr<OrbitalTable> make_message_passing_table(Device& device, const O
   auto shared = std::make_shared<MessagePassingSlices>(
       MessagePassingSlices{std::move(group), device, set.shape.precision});
   for (int member = 0; member < members; ++member) {
-    shared->columns.push_back(reals_of(set.shape, part_of({0, set.shape.pairs}, member, members)));
+    const Range pairs = part_of({0, set.shape.pairs}, member, members);
+    shared->columns.push_back(reals_of(set.shape, pairs));
+    shared->partial_sums.push_back(partial_sums_of(pairs.size(), set.shape.precision));
     if (shared->columns.back().size() > 0) ++shared->owners;
   }
   shared->own = set.kind->evaluator(device, set.shape, std::move(slices));

@@ -24,12 +24,11 @@ struct RowSample {
 std::int64_t chunks_needed(const ForeignSlices& foreign, const Rows& rows,
                            std::span<const RatioRequest> requests, std::int64_t budget) {
   if (!rows.ascending) return 1;
-  std::int64_t points = 0;
-  for (const RatioRequest& request : requests) points += request.count;
   // A quarter is kept for the margin of the buffers, and for chunks that have more points than the mean.
   const std::int64_t each = std::max<std::int64_t>(budget / chunks_in_flight / 4 * 3, 1);
-  return std::clamp<std::int64_t>((foreign.request_buffers(rows.count, points) + each - 1) / each, 1,
-                                  std::max<std::int64_t>(rows.count, 1));
+  return std::clamp<std::int64_t>(
+      (foreign.request_buffers(rows.count, RatioCounts::of(requests)) + each - 1) / each, 1,
+      std::max<std::int64_t>(rows.count, 1));
 }
 
 std::vector<RatioChunk> RatioChunker::cut(const Rows& rows, std::span<const RatioRequest> requests,
@@ -38,7 +37,7 @@ std::vector<RatioChunk> RatioChunker::cut(const Rows& rows, std::span<const Rati
   std::int64_t offset = 0;
   for (const RatioRequest& request : requests) {
     for (RatioChunk& chunk : chunks) chunk.offsets.push_back(offset);
-    offset += request.count;
+    offset += request.results();
   }
   if (count == 1 || !rows.ascending) {
     // Another rank may need more chunks than this one can make.
@@ -69,9 +68,13 @@ std::vector<RatioChunk> RatioChunker::cut(const Rows& rows, std::span<const Rati
       const std::int64_t to = sample.reaching(rows.count * (c + 1) / count);
       RatioRequest& part = chunk.requests[r];
       const std::int64_t first = std::min(from * sample.stride, part.count);
-      part = {part.points + first, part.row + first, std::min(to * sample.stride, part.count) - first,
-              part.laplacian, part.out + first};
-      chunk.offsets[r] += first;
+      part = {part.points + first,
+              part.row + first,
+              std::min(to * sample.stride, part.count) - first,
+              part.laplacian,
+              part.out + first * part.results_of_point,
+              part.results_of_point};
+      chunk.offsets[r] += first * part.results_of_point;
       if (part.count == 0) continue;
       first_row = std::min<std::int64_t>(first_row, sample.rows[from]);
       // Unless every point is a sample, the part's last row is known only not to pass the next sample's.

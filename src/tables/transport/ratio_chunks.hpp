@@ -17,7 +17,7 @@ inline constexpr int chunks_in_flight = 2;
 struct RatioChunk {
   Rows rows;
   std::vector<RatioRequest> requests;
-  std::vector<std::int64_t> offsets;  ///< where each part starts, among the points of all the requests
+  std::vector<std::int64_t> offsets;  ///< where each part starts, among the results of all the requests
 };
 
 /// Returns how many chunks keep the buffers of a call within `budget` bytes.

@@ -8,7 +8,8 @@ std::vector<std::int64_t> counts_of(const Rows& rows, std::span<const RatioReque
   return counts;
 }
 
-RatioMessage::RatioMessage(std::span<const std::int64_t> counts, Range columns, Precision precision)
+RatioMessage::RatioMessage(std::span<const std::int64_t> counts, std::span<const RatioRequest> kinds,
+                           Range columns, Precision precision)
     : columns_(columns),
       real_bytes_(bytes_of(precision)),
       first_row_(static_cast<int>(counts[0])),
@@ -21,8 +22,8 @@ RatioMessage::RatioMessage(std::span<const std::int64_t> counts, Range columns, 
   };
   append(rows_, columns.size() * real_bytes_);
   for (const std::int64_t count : counts.subspan(2)) {
+    partial_ratios_ += count * kinds[sections_.size()].results_of_point;
     sections_.push_back({count, append(count, sizeof(Vec3d)), append(count, sizeof(int))});
-    partial_ratios_ += count;
   }
   if (partial_ratios_ == 0) bytes_ = 0;
 }
@@ -53,8 +54,8 @@ void RatioMessage::evaluate_partial_ratios(Device& device, OrbitalTable& owner,
     const Section& section = sections_[i];
     requests.push_back({reinterpret_cast<const Vec3d*>(message + section.points_at),
                         reinterpret_cast<const int*>(message + section.rows_at), section.count,
-                        kinds[i].laplacian, partial_ratios});
-    partial_ratios += section.count;
+                        kinds[i].laplacian, partial_ratios, kinds[i].results_of_point});
+    partial_ratios += requests.back().results();
   }
   owner.evaluate_ratios(device, {message, columns_.size(), nullptr, rows_, columns_.first, first_row_},
                         requests);
@@ -77,31 +78,31 @@ void add_result_copies(std::vector<RowCopy>& copies, const std::byte* results, R
 
 void PartialSums::start(int owners, std::span<const RatioRequest> requests) {
   owners_ = owners;
-  points_ = 0;
-  for (const RatioRequest& request : requests) points_ += request.count;
-  sums_.ample_room_for(owners * points_);
+  results_ = 0;
+  for (const RatioRequest& request : requests) results_ += request.results();
+  sums_.ample_room_for(owners * results_);
 }
 
 void PartialSums::evaluate_here(Device& stream, int owner, OrbitalTable& table, const Rows& rows,
                                 std::span<const RatioRequest> requests) {
-  if (points_ == 0) return;
+  if (results_ == 0) return;
   std::vector<RatioRequest> redirected(requests.begin(), requests.end());
   double* out = of(owner);
   for (RatioRequest& request : redirected) {
     request.out = out;
-    out += request.count;
+    out += request.results();
   }
   table.evaluate_ratios(stream, rows, redirected);
 }
 
 void PartialSums::add_up(std::span<const RatioRequest> requests) {
-  if (points_ == 0) return;
-  for (int owner = 1; owner < owners_; ++owner) device_.add(of(owner), of(0), points_);
+  if (results_ == 0) return;
+  for (int owner = 1; owner < owners_; ++owner) device_.add(of(owner), of(0), results_);
   std::vector<Copy> copies;
   const double* sum = of(0);
   for (const RatioRequest& request : requests) {
-    if (request.count > 0) copies.push_back({sum, request.out, request.count * sizeof(double)});
-    sum += request.count;
+    if (request.results() > 0) copies.push_back({sum, request.out, request.results() * sizeof(double)});
+    sum += request.results();
   }
   device_.copy_batch(copies);
 }

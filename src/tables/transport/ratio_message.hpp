@@ -16,18 +16,20 @@ namespace splitqmc {
 std::vector<std::int64_t> counts_of(const Rows& rows, std::span<const RatioRequest> requests);
 
 /// This class lays out one message to the owner of a slice: the owner's part of each row, then each request's
-/// points and row numbers. The reply has one partial ratio for each point. With no points or no columns, both
+/// points and row numbers. The reply has a partial sum of each result. With no points or no columns, both
 /// are empty.
 class RatioMessage {
  public:
-  RatioMessage(std::span<const std::int64_t> counts, Range columns, Precision precision);
+  /// Of `kinds`, here and below, only `laplacian` and `results_of_point` are read.
+  RatioMessage(std::span<const std::int64_t> counts, std::span<const RatioRequest> kinds, Range columns,
+               Precision precision);
 
   [[nodiscard]] std::int64_t bytes() const { return bytes_; }
   [[nodiscard]] std::int64_t partial_ratios() const { return partial_ratios_; }
 
   void pack(Device& device, const Rows& rows, std::span<const RatioRequest> requests,
             std::byte* message) const;
-  /// Runs on the owner's side. Of `kinds`, only `laplacian` is read.
+  /// Runs on the owner's side.
   void evaluate_partial_ratios(Device& device, OrbitalTable& owner, std::span<const RatioRequest> kinds,
                                const std::byte* message, double* partial_ratios) const;
 
@@ -59,7 +61,7 @@ class PartialSums {
   explicit PartialSums(Device& device) : device_(device), sums_(device) {}
 
   void start(int owners, std::span<const RatioRequest> requests);
-  [[nodiscard]] double* of(int owner) const { return sums_.data() + owner * points_; }
+  [[nodiscard]] double* of(int owner) const { return sums_.data() + owner * results_; }
   /// Evaluates the requesting rank's own slices on `stream`, since their arguments need not travel.
   void evaluate_here(Device& stream, int owner, OrbitalTable& table, const Rows& rows,
                      std::span<const RatioRequest> requests);
@@ -69,7 +71,7 @@ class PartialSums {
   Device& device_;
   Buffer<double> sums_;
   int owners_ = 0;
-  std::int64_t points_ = 0;
+  std::int64_t results_ = 0;
 };
 
 }  // namespace splitqmc
