@@ -98,7 +98,7 @@ class GpuDevice final : public Device, public SplineKernels, public HybridKernel
   void evaluate(const TableView& table, std::span<const Slice> slices,
                 const Evaluation& evaluation) override {
     const GpuScope scope(ordinal_);
-    launch_evaluation(stream_, table, slices, evaluation);
+    launch_evaluation(queue(), table, slices, evaluation);
   }
   void evaluate_ratios(const TableView& table, std::span<const Slice> slices, const Rows& rows,
                        const RatioRequest& request) override {

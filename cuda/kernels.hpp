@@ -42,7 +42,7 @@ struct SortedPoints {
   const std::uint32_t* count = nullptr;  ///< in the GPU's memory; null if they are all the points
 };
 
-void launch_evaluation(cudaStream_t stream, const TableView& table, std::span<const Slice> slices,
+void launch_evaluation(const GpuQueue& queue, const TableView& table, std::span<const Slice> slices,
                        const Evaluation& evaluation);
 void launch_ratios(const GpuQueue& queue, const TableView& table, std::span<const Slice> slices,
                    const Rows& rows, const RatioRequest& request);

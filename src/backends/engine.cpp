@@ -20,15 +20,19 @@ Model with_gradients(Model model, Gradients gradients) {
 }
 
 std::optional<Gradients> gradients_asked() {
-  const std::optional<int> number = environment_integer("SPLITQMC_STORE_GRADIENTS", 0, 2);
+  const std::optional<int> number = environment_integer("SPLITQMC_STORE_GRADIENTS", 0, 3);
   if (!number) return std::nullopt;
-  return std::array{Gradients::nowhere, Gradients::in_walkers, Gradients::beside_table}.at(*number);
+  return std::array{Gradients::nowhere, Gradients::in_walkers, Gradients::beside_table, Gradients::with_laplacians}.at(*number);
 }
 
-/// Gradients that stay beside the slices need not cross a link.
-Gradients gradients_for(const TablePlan& plan) {
+/// Collective. Gradients that stay beside the slices need not cross a slow link. Walkers move between ranks, so
+/// all must choose alike.
+Gradients gradients_for(const Communicator& ranks, const TablePlan& plan, const OrbitalTable& table) {
+  const bool slow_link = ranks.any(table.has_slow_link());
   if (!plan.stores_gradients) return Gradients::nowhere;
-  return gradients_asked().value_or(plan.message_bytes > 0 ? Gradients::beside_table : Gradients::in_walkers);
+  return gradients_asked().value_or(slow_link                      ? Gradients::beside_table
+                                    : plan.has_room_for_laplacians ? Gradients::with_laplacians
+                                                                   : Gradients::in_walkers);
 }
 
 Rehearsal rehearsal_asked() {
@@ -91,8 +95,9 @@ class PlannedEngine final : public Engine {
         sets_(model.all_orbitals()),
         placed_(place_tables(ranks, {topology, workload_of(ranks, model, options), options.request}, plan_,
                              sets_, table_options(ranks, model, options), log)),
+        gradients_(gradients_for(ranks, plan_, *placed_.set().tables().front())),
         batch_(ranks.run_and_share_errors(
-            [&] { return make_batch(with_gradients(model, gradients_for(plan_)), placed_); })) {}
+            [&] { return make_batch(with_gradients(model, gradients_), placed_); })) {}
 
   [[nodiscard]] BackEnd back_end() const override { return plan_.back_end; }
   [[nodiscard]] WalkerBatch& batch() override { return *batch_; }
@@ -106,6 +111,7 @@ class PlannedEngine final : public Engine {
   TablePlan plan_;
   std::vector<OrbitalSet> sets_;
   PlacedTables placed_;
+  Gradients gradients_;
   std::unique_ptr<WalkerBatch> batch_;
 };
 
@@ -126,19 +132,24 @@ TablePlan logged_plan(const Communicator& ranks, const Topology& topology, const
 }  // namespace
 
 Workload workload_of(const Model& model, MemoryUse estimators) {
-  Workload work{.electrons = model.electrons,
-                .batch = batch_memory(with_gradients(model, Gradients::beside_table)) + estimators,
-                .nonlocal_points_per_walker = quadrature_points_per_walker(model)};
-  for (const OrbitalSet& set : model.all_orbitals()) work.shapes.push_back(set.shape);
-  work.basis_tables = static_cast<int>(model.basis_orbitals.size());
-  work.reals_per_value = model.complex_orbitals ? 2 : 1;
+  const auto memory_with = [&](Gradients gradients) { return batch_memory(with_gradients(model, gradients)); };
   const std::optional<Gradients> asked = gradients_asked();
-  if (asked.value_or(Gradients::nowhere) == Gradients::nowhere)
-    work.droppable_bytes =
-        std::max<std::int64_t>(batch_memory(with_gradients(model, Gradients::beside_table)).bytes_per_walker -
-                                   batch_memory(with_gradients(model, Gradients::nowhere)).bytes_per_walker,
-                               0);
-  return asked == Gradients::nowhere ? work.without_gradients() : work;
+  // Where the gradients go is settled only once the links have been timed, and the place makes little difference.
+  const MemoryUse usual = std::ranges::max({memory_with(Gradients::in_walkers), memory_with(Gradients::beside_table)}, {},
+                                           &MemoryUse::bytes_per_walker);
+  Workload work{.electrons = model.electrons,
+                .batch = (asked ? memory_with(*asked) : usual) + estimators,
+                .nonlocal_points_per_walker = quadrature_points_per_walker(model),
+                .reals_per_value = model.complex_orbitals ? 2 : 1,
+                .basis_tables = static_cast<int>(model.basis_orbitals.size()),
+                .stores_gradients = asked != Gradients::nowhere};
+  for (const OrbitalSet& set : model.all_orbitals()) work.shapes.push_back(set.shape);
+  if (asked) return work;
+  work.droppable_bytes =
+      std::max<std::int64_t>(usual.bytes_per_walker - memory_with(Gradients::nowhere).bytes_per_walker, 0);
+  work.laplacian_bytes =
+      std::max<std::int64_t>(memory_with(Gradients::with_laplacians).bytes_per_walker - usual.bytes_per_walker, 1);
+  return work;
 }
 
 std::unique_ptr<Engine> make_engine(const Communicator& ranks, const RankResources& resources,

@@ -25,6 +25,9 @@ class OrbitalTable {
   virtual void start_evaluation(Device& /*device*/, const Evaluation& /*evaluation*/) {}
   /// All ranks pass the same number of requests, of the same kinds. Rows travel once for all of them.
   virtual void evaluate_ratios(Device& device, const Rows& rows, std::span<const RatioRequest> requests) = 0;
+  /// A caller may put this before evaluate_ratios(), in the same way, and queue work that needs no table.
+  virtual void start_ratios(Device& /*device*/, const Rows& /*rows*/,
+                            std::span<const RatioRequest> /*requests*/) {}
   /// Both this table and the stream must outlive the projector. Those of different streams may overlap.
   [[nodiscard]] virtual std::unique_ptr<Projector> make_projector(Device& stream) = 0;
   /// Makes room beside the slices for the gradients of so many keys on each rank, and forgets any that were

@@ -110,6 +110,9 @@ std::vector<Case> cases() {
     projected.gradients = Gradients::beside_table;
     projected.steps = std::max(projected.steps, 2);
     all.push_back(projected);
+    projected.name = name + "WithLaplacians";
+    projected.gradients = Gradients::with_laplacians;
+    all.push_back(projected);
     if (!name.starts_with("Polarised")) continue;
     projected.name = name + "WithoutGradients";
     projected.gradients = Gradients::nowhere;

@@ -78,8 +78,9 @@ TEST(Planner, EstimatesTheBytesOverTheLinks) {
   const Traffic traffic = plan_for(summit, 2, sharing).per_walker_step;
   constexpr std::int64_t foreign_row = 720 * 4;
   constexpr std::int64_t points = 9 * 1728;
-  EXPECT_EQ(traffic.to_slices, 1728 * (foreign_row + 5 * 24) + 5 * points * 28);
-  EXPECT_EQ(traffic.from_slices, 1728 * 4 * foreign_row + 5 * points * 8);
+  // A move takes a row and two points out, and a row and 35 dots back. The energy takes a row out again.
+  EXPECT_EQ(traffic.to_slices, 1728 * (2 * foreign_row + 5 * 2 * 32) + 5 * points * 28);
+  EXPECT_EQ(traffic.from_slices, 1728 * (foreign_row + 5 * 35 * 4) + 5 * (points + 3 * 1728) * 8);
   EXPECT_EQ(plan_for(summit, 2, {}).per_walker_step.from_slices, 0);
 }
 

@@ -220,8 +220,9 @@ std::vector<double> project_on_two_streams(Device& home, OrbitalTable& table, co
   constexpr int keys_of_stream = 4 * Projection::panel;
   const int width = orbitals().shape.width();
   const std::int64_t first_key = table.keep_gradients(2 * keys_of_stream);
-  const std::array streams{home.make_stream(Priority::normal), home.make_stream(Priority::normal)};
-  const std::array projectors{table.make_projector(*streams[0]), table.make_projector(*streams[1])};
+  const std::unique_ptr<Device> second = home.make_stream(Priority::normal);
+  const std::array streams{&home, second.get()};
+  const std::array projectors{table.make_projector(home), table.make_projector(*second)};
   std::deque<PanelCalls<double>> panels;
   reference::Draws draws(2);
   for (const int size : sizes) {
@@ -310,6 +311,11 @@ TEST_F(IpcStreamOrder, HoldsForProjections) {
     expect_clean_until_any_fault(Communicator::self(), [&](StreamChecker& checker) {
       const IpcNode node(checker, options);
       project_and_compare(checker, node.home(), *node.table, {1, 0, 3});
+      // The table has streams of its own, whose misplacement only an evaluation can show.
+      Caller caller(node.home(), *node.table, 1);
+      caller.start_evaluation();
+      caller.finish_evaluation();
+      std::ignore = caller.results();
     });
   });
 }

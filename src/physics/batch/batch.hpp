@@ -40,7 +40,7 @@ struct StoreGradients {
   template <class Team>
   SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t point) const {
     copy_row(team, walkers.template gradients<Real>(walkers.index(run.walker(point), run.electron(point))),
-             orbital_values.template orbitals<Real>(point, 1), 3 * walkers.layout.row_reals);
+             orbital_values.template orbitals<Real>(point, 1), walkers.layout.derivative_rows() * walkers.layout.row_reals);
   }
 };
 
@@ -156,7 +156,7 @@ class Batch final : public WalkerBatch {
     };
     if (crowd_.layout.has_gradients()) {
       for (int spin = 0; spin < 2; ++spin)
-        orbital_buffer_.at_electrons(slots, spin, Derivatives::gradient, adopt);
+        orbital_buffer_.at_electrons(slots, spin, crowd_.layout.derivatives(), adopt);
     }
     inverse_.run(slots);
     crowd_.timer.begin(nullptr);

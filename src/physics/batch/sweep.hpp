@@ -116,7 +116,7 @@ class Sweep {
       if constexpr (projects<Step>)
         steps[spin].determinant = panels_->prepare(spin);
       else
-        steps[spin].determinant = {orbital_buffer_.room_for(count, Derivatives::gradient), accepted_[spin]};
+        steps[spin].determinant = {orbital_buffer_.room_for(count, layout_.derivatives()), accepted_[spin]};
     }
 
     OrbitalTable& first_table = *whole_.tables.front();
@@ -162,7 +162,7 @@ class Sweep {
       if constexpr (projects<Step>)
         crowd->projector_of(spin).begin(crowd->slots.size(), electrons.size(), layout_.reals_per_value);
       else
-        crowd->table_of(spin).begin_repeats(crowd->slots.size(), Derivatives::gradient, electrons.size());
+        crowd->table_of(spin).begin_repeats(crowd->slots.size(), layout_.derivatives(), electrons.size());
     }
 
     if (crowds.size() == 1 && !graphs) {

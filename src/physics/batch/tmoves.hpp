@@ -27,25 +27,42 @@ struct FindNextTMove {
   bool first_round;
   int* moved_electrons;  ///< by walker: the electron that jumped last, or `electrons` if there is no more
 
-  template <class SingleThread>
-  SPLITQMC_KERNEL void operator()(const SingleThread& /*thread*/, std::int64_t walker) const {
+  template <class Team>
+  SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t walker) const {
     const TMove* own = tmove_of + walker * electrons;
-    int electron = first_round ? 0 : moved_electrons[walker] + 1;
-    if (one_draw) {
-      electron = draw_one(own, identities[walker]);
-    } else {
-      while (electron < electrons && !(own[electron].drawn && own[electron].allowed)) ++electron;
-    }
-    moved_electrons[walker] = electron < electrons ? electron : electrons;
+    const int electron = one_draw ? draw_one(team, own, identities[walker])
+                                  : first_drawn(team, own, first_round ? 0 : moved_electrons[walker] + 1);
+    if (team.thread_index() == 0) moved_electrons[walker] = electron;
   }
 
  private:
-  [[nodiscard]] SPLITQMC_KERNEL int draw_one(const TMove* own, WalkerId identity) const {
+  template <class Team>
+  SPLITQMC_KERNEL int first_drawn(const Team& team, const TMove* own, int from) const {
+    int electron = from + team.thread_index();
+    while (electron < electrons && !(own[electron].drawn && own[electron].allowed)) electron += team.size();
+    return team.largest(0, std::min(electron, int{electrons}));
+  }
+
+  /// The team sums the weights in groups, so that its first thread need search only one of them.
+  template <class Team>
+  SPLITQMC_KERNEL int draw_one(const Team& team, const TMove* own, WalkerId identity) const {
+    constexpr int groups = 32;
+    const int in_group = (electrons + groups - 1) / groups;
+    auto& sums = team.template memory<std::array<double, groups>>();
+    for (int group = team.thread_index(); group < groups; group += team.size()) {
+      double sum = 0;
+      for (int e = group * in_group; e < std::min((group + 1) * in_group, int{electrons}); ++e) sum += own[e].weight;
+      sums[group] = sum;
+    }
+    team.sync();
+    if (team.thread_index() != 0) return electrons;
     double total = 1;
-    for (int electron = 0; electron < electrons; ++electron) total += own[electron].weight;
+    for (const double sum : sums) total += sum;
     const double threshold = uniforms(key, identity, 0, Purpose::tmove_v0)[0] * total;
     double running = 1;
-    for (int electron = 0; electron < electrons && running <= threshold; ++electron) {
+    int group = 0;
+    while (group < groups && running + sums[group] <= threshold) running += sums[group++];
+    for (int electron = group * in_group; electron < electrons && running <= threshold; ++electron) {
       running += own[electron].weight;
       if (running > threshold && own[electron].allowed) return electron;
     }
@@ -101,7 +118,7 @@ class TMoves {
     touched_ions_.zeroed(count * std::int64_t{nonlocal_.regions().ions.stride});
     std::int64_t total = 0;
     for (bool first_round = true;; first_round = false) {
-      crowd_.run.for_each(count, FindNextTMove{nonlocal_.tmove_of(), walkers().identities, electrons, key,
+      crowd_.run.for_each_team(count, electrons / 8, FindNextTMove{nonlocal_.tmove_of(), walkers().identities, electrons, key,
                                                one_draw, first_round, moved_electrons_.room_for(count)});
       const std::vector<int> moved_electrons = moved_electrons_.download(count);
       const std::int64_t moves =
@@ -136,7 +153,7 @@ class TMoves {
     const ElectronList moved = list(set, moved_electrons, [](int moved_electron) {
       return Range{moved_electron, moved_electron + 1};
     });
-    const OrbitalValues<Real> orbital_values = orbital_buffer_.room_for(moved.count, Derivatives::gradient);
+    const OrbitalValues<Real> orbital_values = orbital_buffer_.room_for(moved.count, crowd_.layout.derivatives());
     const int length = crowd_.layout.row_values();
     const int rows = crowd_.layout.largest_determinant();
     crowd_.run.for_each(

@@ -50,7 +50,7 @@ struct WholeRows {
     if (!accept) return;
     if (probe != nullptr) copy_row(team, probe, orbitals, length);
     copy_row(team, walkers.template gradients<Value>(walkers.index(move.walker, move.electron)),
-             orbitals + length, 3 * length);
+             orbitals + length, walkers.layout.derivative_rows() * length);
   }
 
   template <class Team>

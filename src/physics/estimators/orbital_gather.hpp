@@ -90,7 +90,9 @@ class OrbitalGather {
         const std::int64_t first = std::min(call * most, count);
         const auto size = static_cast<int>(std::min(count - first, most));
         crowd_.device.copy({points + first, buffer.points, size * sizeof(Vec3d)});
-        table.evaluate(crowd_.device, buffer.evaluation({0, size}));
+        Evaluation evaluation = buffer.evaluation({0, size});
+        evaluation.may_sort = true;
+        table.evaluate(crowd_.device, evaluation);
         crowd_.run.for_each(
             std::int64_t{size} * part.count,
             MoveColumns<Value>{buffer.template orbitals<Value>(0), row_reals / crowd_.layout.reals_per_value,

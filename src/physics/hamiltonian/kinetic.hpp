@@ -1,5 +1,5 @@
-// The kinetic energy. A walker may store the gradients of its orbitals, but their Laplacians would add a
-// quarter to its memory, so the table evaluates ∇²D / D afresh. For other walkers it gives ∇D / D too.
+// The kinetic energy. It takes ∇D / D and ∇²D / D from the derivatives that a walker stores, and asks the table
+// for those that it does not.
 #pragma once
 
 #include "base/device/rows.hpp"
@@ -76,8 +76,8 @@ struct ListPositions {
   }
 };
 
-/// Computes one electron's kinetic energy from its stored gradients.
-template <class Value>
+/// Computes one electron's kinetic energy from its stored gradients, and if `Rows` is 4 its stored Laplacians.
+template <class Value, int Rows>
 struct KineticEnergy {
   Walkers<RealOf<Value>> walkers;
   const int* indices;
@@ -88,10 +88,12 @@ struct KineticEnergy {
   template <class Team>
   SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t i) const {
     const int index = indices[i];
-    const std::array<Value, 3> dots = team.template sum<RealOf<Value>>(
-        partial_dots<3>(team, walkers.template row<Value>(index), walkers.template gradients<Value>(index),
+    const std::array<Value, Rows> dots = team.template sum<RealOf<Value>>(
+        partial_dots<Rows>(team, walkers.template row<Value>(index), walkers.template gradients<Value>(index),
                         walkers.layout.row_values()));
-    if (team.thread_index() == 0) store(index, log_derivatives(dots.data(), {laplacians[i]}, jastrow[index]));
+    if (team.thread_index() != 0) return;
+    const double laplacian = Rows == 4 ? real_part(dots.back()) : laplacians[i];
+    store(index, log_derivatives(dots.data(), {laplacian}, jastrow[index]));
   }
 };
 
@@ -164,6 +166,7 @@ class Kinetic {
 
   /// Returns the ratios that the table must evaluate, with the rows of these electrons, before finish().
   RatioRequest prepare(ElectronList list) {
+    if (crowd_.layout.has_laplacians()) return {.laplacian = true};
     const int results = crowd_.layout.has_gradients() ? 1 : KineticEnergyOfRatios<Value>::results_of_point;
     const ListPositions positions{walkers().positions, list.indices, points_.room_for(list.count),
                                   rows_.room_for(list.count)};
@@ -177,9 +180,13 @@ class Kinetic {
     if (!crowd_.layout.has_gradients())
       return crowd_.run.for_each(
           list.count, KineticEnergyOfRatios<Value>{list.indices, results_.data(), sums_.data(), store});
-    crowd_.run.for_each_team(
-        list.count, crowd_.layout.row_values() / 2,
-        KineticEnergy<Value>{walkers(), list.indices, results_.data(), sums_.data(), store});
+    const int width = crowd_.layout.row_values() / 2;
+    if (crowd_.layout.has_laplacians())
+      crowd_.run.for_each_team(list.count, width,
+                               KineticEnergy<Value, 4>{walkers(), list.indices, nullptr, sums_.data(), store});
+    else
+      crowd_.run.for_each_team(list.count, width,
+          KineticEnergy<Value, 3>{walkers(), list.indices, results_.data(), sums_.data(), store});
   }
 
   /// Collective. `log_determinants` is [spin][walker].

@@ -89,12 +89,8 @@ class LocalEnergy {
     const Walkers<Real> walkers = crowd_.template walkers<Real>();
     const int count = crowd_.size();
     EnergyTerms* terms = terms_.room_for(crowd_.electron_count());
-    crowd_.timer.begin("Coulomb sums");
-    coulomb_.run(walkers.positions, terms);
     crowd_.timer.begin("quadrature points");
     neighbours_.find();
-    crowd_.timer.begin("kinetic energy");
-    kinetic_.sum_jastrow(neighbours_.view());
     for (int set = 0; set < std::ssize(crowd_.tables); ++set) measure_with_table(set, key, tmoves, terms);
 
     crowd_.run.for_each_team(count, crowd_.layout.electrons,
@@ -115,6 +111,15 @@ class LocalEnergy {
 
     crowd_.timer.begin("orbitals for the energy");
     const Rows rows = crowd_.inverse_rows(list);
+    crowd_.tables[set]->start_ratios(crowd_.device, rows, requests);
+    if (set == 0) {
+      // This needs no table, so it fills the time in which the rows travel to the slices.
+      crowd_.timer.begin("Coulomb sums");
+      coulomb_.run(crowd_.template walkers<Real>().positions, terms);
+      crowd_.timer.begin("kinetic energy");
+      kinetic_.sum_jastrow(neighbours_.view());
+      crowd_.timer.begin("orbitals for the energy");
+    }
     crowd_.tables[set]->evaluate_ratios(crowd_.device, rows, requests);
 
     crowd_.timer.begin("non-local Jastrow ratios");

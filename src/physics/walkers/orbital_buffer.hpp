@@ -8,11 +8,15 @@ namespace splitqmc {
 /// Work on all the electrons asks for this many bytes of orbitals at a time, which is enough to fill a GPU.
 inline constexpr std::int64_t orbital_buffer_bytes = std::int64_t{32} << 20;
 
-/// An OrbitalBuffer holds a value and three gradient rows for each walker, or a fixed amount if that
+/// A GPU that holds a whole table takes values at more points at a time, since it sorts them so that they share
+/// the coefficients that they read.
+inline constexpr std::int64_t sorted_buffer_bytes = std::int64_t{256} << 20;
+
+/// An OrbitalBuffer holds the rows of one move for each walker, or a fixed amount if that
 /// is more.
 inline MemoryUse orbital_buffer_memory(const WalkerLayout& layout) {
-  return scratch_per_walker(4 * layout.row_bytes() + sizeof(Vec3d)) +
-         MemoryUse{.fixed_bytes = 2 * orbital_buffer_bytes};
+  return scratch_per_walker(components_of(layout.derivatives()) * layout.row_bytes() + sizeof(Vec3d)) +
+         MemoryUse{.fixed_bytes = orbital_buffer_bytes + sorted_buffer_bytes * 9 / 8};
 }
 
 /// Points, and the orbitals at them, as kernels see them.
@@ -106,17 +110,21 @@ class OrbitalBuffer {
     const std::int64_t total = std::int64_t{walkers.size()} * electrons.size();
     const std::int64_t point_bytes =
         components_of(derivatives) * crowd_.layout.row_reals * std::int64_t{sizeof(Real)};
-    const std::int64_t most =
-        std::max<std::int64_t>(1, orbital_buffer_bytes / (point_bytes + std::int64_t{sizeof(Vec3d)}));
-    const OrbitalValues<Real> orbital_values = room_for(std::min(total, most), derivatives);
     OrbitalTable& table = crowd_.table_of(spin);
+    const bool sorts = derivatives == Derivatives::value && crowd_.device.is_gpu() && table.independent();
+    const std::int64_t most = std::max<std::int64_t>(
+        1, (sorts ? sorted_buffer_bytes : orbital_buffer_bytes) /
+               (point_bytes + std::int64_t{sizeof(Vec3d) + ratio_sort_bytes}));
+    const OrbitalValues<Real> orbital_values = room_for(std::min(total, most), derivatives);
     const std::int64_t calls = table.agree_on_calls((total + most - 1) / most);
     for (std::int64_t call = 0; call < calls; ++call) {
       const auto count = static_cast<int>(std::clamp<std::int64_t>(total - call * most, 0, most));
       const ElectronRun run{electrons, std::int64_t{walkers.first} * electrons.size() + call * most, slots};
       crowd_.run.for_each(count,
                           GatherPositions<Real>{crowd_.template walkers<Real>(), run, orbital_values.points});
-      table.evaluate(crowd_.device, orbital_values.evaluation({0, count}));
+      Evaluation evaluation = orbital_values.evaluation({0, count});
+      evaluation.may_sort = true;
+      table.evaluate(crowd_.device, evaluation);
       use(orbital_values, run, count);
     }
   }

@@ -27,7 +27,7 @@ WalkerStore::WalkerStore(Device& device, const WalkerLayout& layout, const Cell&
 std::array<std::int64_t, WalkerStore::field_count> WalkerStore::field_bytes(const WalkerLayout& layout) {
   const std::int64_t electrons = layout.electrons;
   const std::int64_t matrix = electrons * layout.row_reals * layout.real_bytes;
-  return {layout.has_gradients() ? 3 * matrix : 0, matrix, electrons * std::int64_t{sizeof(Vec3d)},
+  return {layout.derivative_rows() * matrix, matrix, electrons * std::int64_t{sizeof(Vec3d)},
           3 * electrons * layout.real_bytes, sizeof(MoveCounts)};
 }
 

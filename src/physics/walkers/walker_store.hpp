@@ -27,7 +27,8 @@ struct Walkers {
   /// Conjugated, the real part of a determinant ratio is a dot product of plain reals, so tables need not
   /// know of complex values.
   Real* inverse;
-  Real* orbital_gradients;  ///< by index, the x, y and z derivatives of the orbitals, a row each, or null
+  /// By index, the x, y and z derivatives of the orbitals and perhaps their Laplacians, a row each, or null.
+  Real* orbital_gradients;
   MoveCounts* moves;
   const WalkerId* identities;
 
@@ -51,7 +52,7 @@ struct Walkers {
   template <class Value>
   [[nodiscard]] SPLITQMC_HD Value* gradients(std::int64_t index) const {
     assert(layout.has_gradients());
-    return reinterpret_cast<Value*>(orbital_gradients + 3 * index * layout.row_reals);
+    return reinterpret_cast<Value*>(orbital_gradients + layout.derivative_rows() * index * layout.row_reals);
   }
   SPLITQMC_HD void place(std::int64_t walker, int electron, Vec3d position) const {
     positions[index(walker, electron)] = position;

@@ -235,6 +235,19 @@ void fit_in_memory(const Topology& topology, const Workload& work, const TableRe
   plan.walkers = request.walkers > 0 ? request.walkers : plan.filling_walkers * std::ssize(topology.ranks);
 }
 
+void lend_spare_memory_to_laplacians(TablePlan& plan, const Workload& work, int ranks) {
+  if (work.laplacian_bytes == 0 || !plan.stores_gradients || plan.back_end != BackEnd::gpu) return;
+  if (plan.transport == Transport::mpi || plan.transport == Transport::nccl) return;
+  const std::int64_t larger = plan.bytes_per_walker + work.laplacian_bytes;
+  const std::int64_t limit = plan.walker_limit * plan.bytes_per_walker / larger;
+  const std::int64_t walkers = (plan.walkers + ranks - 1) / ranks;
+  if (static_cast<double>(walkers + 1) * branching_headroom > static_cast<double>(limit)) return;
+  plan.has_room_for_laplacians = true;
+  plan.bytes_per_walker = larger;
+  plan.walker_limit = static_cast<int>(limit);
+  plan.filling_walkers = std::min(static_cast<int>(plan.walker_limit / branching_headroom), plan.filling_walkers);
+}
+
 void lend_spare_memory_to_messages(TablePlan& plan, int ranks) {
   if (plan.message_bytes == 0 || plan.back_end != BackEnd::gpu) return;
   constexpr std::int64_t most_bytes = std::int64_t{8} << 30;

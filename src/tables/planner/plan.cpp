@@ -29,6 +29,7 @@ class Planner {
     choose_back_end();
     TablePlan plan = choose_walkers();
     refuse_if_too_large(topology_, work_, request_, plan);
+    lend_spare_memory_to_laplacians(plan, work_, static_cast<int>(topology_.ranks.size()));
     lend_spare_memory_to_messages(plan, static_cast<int>(topology_.ranks.size()));
     explain_mpi(plan);
     explain_host_memory(plan);
@@ -308,7 +309,7 @@ void log_plan(const TablePlan& plan, const Log& log) {
                          overflow > 0 ? ", and " + size_text(overflow) + " of overflow on the host" : ""));
   }
   log.info(fmt::format("  Memory per walker: {}{}", size_text(plan.bytes_per_walker),
-                       plan.stores_gradients ? "" : ", without stored gradients"));
+                       plan.stores_gradients ? plan.has_room_for_laplacians ? ", with room for Laplacians" : "" : ", without stored gradients"));
   log.info(
       plan.capacity.vmc == 0
           ? fmt::format("  The table overflows with any number of walkers; as it is placed, a rank holds {}",

@@ -29,12 +29,14 @@ struct Workload {
   /// Walkers can do without the gradients of their orbitals, and then evaluate the table at more points.
   bool stores_gradients = true;
   std::int64_t droppable_bytes = 0;  ///< what that would save of each walker; 0 if the planner has no choice
+  /// What each walker would take more if it stored the Laplacians too; 0 if the planner has no choice.
+  std::int64_t laplacian_bytes = 0;
 
   [[nodiscard]] Workload without_gradients() const {
     Workload smaller = *this;
     smaller.stores_gradients = false;
     smaller.batch.bytes_per_walker -= droppable_bytes;
-    smaller.droppable_bytes = 0;
+    smaller.droppable_bytes = smaller.laplacian_bytes = 0;
     return smaller;
   }
 };
@@ -71,6 +73,7 @@ struct TablePlan {
   std::int64_t message_bytes = 0;  ///< the bound on the buffers of a split table's messages for ratios
   WalkerCapacity capacity;
   bool stores_gradients = true;
+  bool has_room_for_laplacians = false;
   /// These are set if the planner could choose. `capacity` is then that of walkers without stored gradients.
   std::optional<WalkerCapacity> capacity_with_gradients;
   std::int64_t bytes_without_gradients = 0;  ///< of each walker

@@ -24,6 +24,9 @@ class CountedTable final : public OrbitalTable {
     if (!repeating_) count(foreign_.evaluation(evaluation.count, evaluation.derivatives));
     table_->evaluate(device, evaluation);
   }
+  void start_ratios(Device& device, const Rows& rows, std::span<const RatioRequest> requests) override {
+    table_->start_ratios(device, rows, requests);
+  }
   void evaluate_ratios(Device& device, const Rows& rows, std::span<const RatioRequest> requests) override {
     if (const RatioCounts counts = RatioCounts::of(requests); counts.points > 0)
       count(foreign_.request(rows.count, counts));

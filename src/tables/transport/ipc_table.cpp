@@ -30,7 +30,7 @@ class IpcTable final : public OrbitalTable {
   }
 
   /// The chunks take turns on a few channels, while the home stream evaluates its own slices for all of them.
-  void evaluate_ratios([[maybe_unused]] Device& home, const Rows& rows,
+  void start_ratios([[maybe_unused]] Device& home, const Rows& rows,
                        std::span<const RatioRequest> requests) override {
     assert(&home == &home_);
     if (std::ranges::all_of(requests, [](const RatioRequest& request) { return request.count == 0; })) return;
@@ -48,7 +48,14 @@ class IpcTable final : public OrbitalTable {
         if (const SliceOwner& owner = slices_->owners[index]; owner.gpu == nullptr)
           sums_.evaluate_here(home_, index, *owner.evaluator, rows, requests);
     }
-    for (std::size_t p = 0; p < used; ++p) home_.follow(*pipelines_[p].stream);
+    busy_pipelines_ = used;
+  }
+
+  void evaluate_ratios(Device& home, const Rows& rows, std::span<const RatioRequest> requests) override {
+    if (busy_pipelines_ == 0) start_ratios(home, rows, requests);
+    if (busy_pipelines_ == 0) return;
+    for (std::size_t p = 0; p < busy_pipelines_; ++p) home_.follow(*pipelines_[p].stream);
+    busy_pipelines_ = 0;
     sums_.add_up(requests);
   }
 
@@ -87,6 +94,7 @@ class IpcTable final : public OrbitalTable {
   /// A move waits for a small kernel on each GPU, which must not queue behind that GPU's long ones.
   IpcChannel moves_{home_, *slices_, Priority::high};
   std::deque<Pipeline> pipelines_;
+  std::size_t busy_pipelines_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "tables/transport/message_passing_table.hpp"
 
 #include <deque>
+#include <utility>
 
 #include "base/core/error.hpp"
 #include "tables/planner/slice_ranges.hpp"
@@ -35,7 +36,7 @@ class MessagePassingTable final : public OrbitalTable {
   }
 
   /// The chunks take turns on a few channels, so that one is evaluated while the next travels.
-  void evaluate_ratios([[maybe_unused]] Device& device, const Rows& rows,
+  void start_ratios([[maybe_unused]] Device& device, const Rows& rows,
                        std::span<const RatioRequest> requests) override {
     assert(&device == &device_);
     const std::int64_t count =
@@ -57,11 +58,11 @@ class MessagePassingTable final : public OrbitalTable {
     const std::int64_t used = std::min<std::int64_t>(count, chunks_in_flight);
     while (std::ssize(pipelines_) < used) pipelines_.emplace_back(device_, *slices_);
     if (!own_stream_) own_stream_ = device_.make_stream(Priority::normal);
-    std::vector<Device*> streams{own_stream_.get()};
-    for (std::int64_t p = 0; p < used; ++p) streams.push_back(pipelines_[p].stream.get());
+    busy_streams_ = {own_stream_.get()};
+    for (std::int64_t p = 0; p < used; ++p) busy_streams_.push_back(pipelines_[p].stream.get());
     sums_.start(slices_->owners, requests);
 
-    device_.lead(streams);
+    device_.lead(busy_streams_);
     if (ranks_.rank() < slices_->owners)
       sums_.evaluate_here(*own_stream_, ranks_.rank(), *slices_->own, rows, requests);
     for (std::int64_t c = 0; c < count + used - 1; ++c) {
@@ -69,7 +70,11 @@ class MessagePassingTable final : public OrbitalTable {
       if (const std::int64_t done = c + 1 - used; done >= 0)
         pipelines_[done % used].channel.finish_ratios(chunks[done], counts_in(done), sums_);
     }
-    for (Device* stream : streams) device_.follow(*stream);
+  }
+
+  void evaluate_ratios(Device& device, const Rows& rows, std::span<const RatioRequest> requests) override {
+    if (busy_streams_.empty()) start_ratios(device, rows, requests);
+    for (Device* stream : std::exchange(busy_streams_, {})) device_.follow(*stream);
     sums_.add_up(requests);
     slices_->group.peers->finish();
   }
@@ -136,6 +141,7 @@ class MessagePassingTable final : public OrbitalTable {
   MessagePassingChannel moves_{device_, *slices_};
   std::unique_ptr<Device> own_stream_;  ///< evaluates this rank's slice for its own ratios
   std::deque<Pipeline> pipelines_;
+  std::vector<Device*> busy_streams_;  ///< with ratios under way
 };
 
 }  // namespace
