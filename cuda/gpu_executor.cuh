@@ -42,7 +42,7 @@ class GpuExecutor {
   void for_each_team(std::int64_t count, int width, const Work& work, std::int64_t in_all = 0) const {
     const GpuScope scope(ordinal_);
     bool early = false;
-    if constexpr (requires { work.starts_early; }) early = work.starts_early;
+    if constexpr (requires { work.starts_early(); }) early = work.starts_early();
     launch_early(early, team_kernel<Work>, blocks_for(count, 1), team_size(std::max(count, in_all), width),
                  stream_, work);
   }

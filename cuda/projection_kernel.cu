@@ -85,6 +85,16 @@ __device__ Real term_of_thread(const Columns<Real>& row,
   return share_out_sums(products);
 }
 
+/// Returns one of the `count` points from `first` on. They may be a link away, so the block reads them together.
+__device__ KeyedPoint read_point(const Projection& call, std::int64_t first, int count, std::int64_t point) {
+  constexpr int words = sizeof(KeyedPoint) / sizeof(uint4);
+  __shared__ SharedRoom<KeyedPoint, most_threads / components> points;
+  if (const auto word = static_cast<int>(threadIdx.x); word < words * min(call.point_count() - first, std::int64_t{count}))
+    reinterpret_cast<uint4*>(points.data())[word] = reinterpret_cast<const uint4*>(call.points + first)[word];
+  __syncthreads();
+  return points.data()[point - first];
+}
+
 /// Adds up a block's terms, and stores its partial sums.
 template <class Real>
 __device__ void store_dots(const Projection& call, const Tiling& tiling, const BlockTerms<Real>& terms) {
@@ -129,7 +139,7 @@ __global__ void __launch_bounds__(most_threads, 4)
   const int rows = opens ? call.electron_of(point) + 1 : panel;
 
   await_previous_kernel();
-  const KeyedPoint where = call.points[point];
+  const KeyedPoint where = read_point(call, wanted - in_block, tiling.points_in_block, point);
   std::array<Columns<Real>, components> orbitals{};
   bool is_kept = false;
   if (opens && kept.notes != nullptr) {

@@ -27,7 +27,7 @@ void read_splines(Work& work, const TableView& table, std::span<const Slice> sli
   const std::int64_t rows = std::int64_t{table.mesh.x + 3} * (table.mesh.y + 3) * (table.mesh.z + 3);
   work.reads(table.k, sizeof(double) * 3 * table.pairs);
   for (const Slice& slice : slices)
-    work.reads(slice.coefficients, rows * slice.row_stride * bytes_of(table.precision));
+    work.reads_in_place(slice.coefficients, rows * slice.row_stride * bytes_of(table.precision));
   work.reads(points.data(), points.size_bytes());
   if (work.can_run() && std::ranges::any_of(points, [](const Vec3d& point) { return std::isnan(point.x); }))
     work.refuse("reads a point that has not arrived");

@@ -9,6 +9,7 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <utility>
 #include <vector>
 
 #include "base/device/device.hpp"
@@ -123,6 +124,12 @@ class StreamChecker::Work {
 
   void reads(const void* data, std::size_t bytes) { access(data, bytes, false); }
   void writes(const void* data, std::size_t bytes) { access(data, bytes, true); }
+  /// Reads memory that must not be another GPU's, even if that is open to its peers.
+  void reads_in_place(const void* data, std::size_t bytes) {
+    const Kind kind = std::exchange(kind_, Kind::kernel);
+    reads(data, bytes);
+    kind_ = kind;
+  }
   /// Reports a breach after which the work must not run.
   void refuse(const std::string& reason);
   [[nodiscard]] bool can_run() const { return can_run_; }

@@ -3,7 +3,7 @@
 
 #include "base/device/rows.hpp"
 #include "physics/batch/moves.hpp"
-#include "physics/walkers/orbital_buffer.hpp"
+#include "physics/batch/pipelining.hpp"
 #include "physics/wavefunction/determinant_update.hpp"
 #include "physics/wavefunction/inverse_check.hpp"
 #include "physics/wavefunction/jastrow_kernels.hpp"
@@ -40,6 +40,13 @@ struct DrawNoise {
   }
 };
 
+/// The terms of U that hold a moved electron at its trial position, and then those of the next electron.
+template <class Real>
+struct MoveJastrow {
+  JastrowSum<Real> of_moved;
+  JastrowSum<Real> of_next;
+};
+
 /// Decides the move of one electron of one walker, and then proposes that of the next electron. The code of
 /// three-body terms takes registers even if it never runs, so there is also a kernel without `Triplets`.
 ///
@@ -54,6 +61,7 @@ struct MoveStep {
   MoveRule rule;
   const Noise* noise;
   Proposal* proposals;
+  MoveJastrow<Real>* sums_ahead;
   Probes<Value> probes;
   bool has_walls = false;
   Determinant determinant;
@@ -64,10 +72,9 @@ struct MoveStep {
   /// the present panel starts. The launch that opens each panel is not recorded, and writes it.
   int* panel_start = nullptr;
   bool recorded = false;
+  MoveTiming timing = MoveTiming::after_orbitals;
 
-  /// With few walkers, a move's latency is what counts. The kernel then starts while its orbitals are being
-  /// evaluated, and spends that time on both Jastrow sums, supposing that the move will be accepted.
-  bool starts_early = false;
+  [[nodiscard]] SPLITQMC_HD bool starts_early() const { return timing == MoveTiming::starts_early; }
 
   template <class Team>
   SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t item) const {
@@ -75,33 +82,41 @@ struct MoveStep {
     const Move move{
         first_walker + static_cast<int>(item), {panel.first + shift, panel.last + shift}, electron + shift};
     const int next = move.electron + 1;
-    const MoveRows<Value> rows = determinant.start(team, walkers, move, starts_early);
-    if (move.proposes() && starts_early) {
+    const bool is_ahead = starts_early() || timing == MoveTiming::sums_ahead;
+    if (move.proposes() && is_ahead) {
       team.prefetch(noise + walkers.index(move.walker, next), sizeof(Noise));
       team.prefetch(walkers.positions + walkers.index(move.walker, next), sizeof(Vec3d));
+      determinant.prefetch(team, walkers, move);
     }
+    const MoveRows<Value> rows =
+        timing == MoveTiming::sums_ahead ? MoveRows<Value>{} : determinant.start(team, walkers, move);
 
     const Particles<Real> electrons = walkers.particles(move.walker);
-    JastrowSum<Real> of_next;
+    MoveJastrow<Real> u;
     bool knows_next = false;
     if (move.decides()) {
       const Trial trial{proposals[move.walker], noise[walkers.index(move.walker, move.electron)]};
-      const Vec3<Real> fractions = walkers.cell.fractions_of(trial.proposal.position);
-      if (!starts_early) determinant.receive(team, move);
-      if (starts_early && team.thread_index() == 0) electrons.set(move.electron, fractions);
-      const JastrowSum<Real> of_moved = jastrow_at(team, move.walker, move.electron, fractions);
-      if (starts_early) {
-        team.sync();
-        if (move.proposes()) of_next = jastrow_at(team, move.walker, next, electrons[next]);
+      if (!is_ahead) determinant.receive(team, move);
+      if (timing == MoveTiming::sums_made) {
+        if (team.thread_index() == 0) u = sums_ahead[move.walker];
+      } else {
+        u = jastrow_of(team, move, trial.proposal.position, is_ahead);
+      }
+      if (timing == MoveTiming::sums_ahead) {
+        u = team.template sum<Real>(u);
+        if (team.thread_index() == 0) sums_ahead[move.walker] = u;
+        return;
+      }
+      if (is_ahead) {
         team.await_previous_kernel();
         determinant.receive(team, move);
       }
       if (Determinant::is_shared) team.sync();
-      const bool accepted = decide(team, move, rows, trial, of_moved);
-      knows_next = starts_early && accepted;
-      if (starts_early && !accepted && team.thread_index() == 0)
-        walkers.place(move.walker, move.electron,
-                      walkers.positions[walkers.index(move.walker, move.electron)]);
+      const bool accepted = decide(team, move, rows, trial, u.of_moved);
+      const bool supposed = timing != MoveTiming::after_orbitals;
+      knows_next = supposed && accepted;
+      if (supposed && !accepted && team.thread_index() == 0)
+        walkers.place(move.walker, move.electron, walkers.positions[walkers.index(move.walker, move.electron)]);
       team.sync();
       if (accepted) determinant.finish(team, move);
     } else {
@@ -110,8 +125,8 @@ struct MoveStep {
         *panel_start = panel.first;
     }
     if (!move.proposes()) return;
-    if (!knows_next) of_next = jastrow_at(team, move.walker, next, electrons[next]);
-    propose(team, move, rows, of_next);
+    if (!knows_next) u.of_next = jastrow_at(team, move.walker, next, electrons[next]);
+    propose(team, move, rows, u.of_next);
   }
 
  private:
@@ -141,6 +156,19 @@ struct MoveStep {
                                               Vec3<Real> fractions) const {
     return jastrow_partial_sum<1, Triplets>(team, jastrow, walkers.particles(walker), moved,
                                             walkers.layout.spin_of(moved), fractions);
+  }
+
+  /// Returns this thread's part of the sums. `both` puts the electron at its trial position for the second.
+  template <class Team>
+  SPLITQMC_KERNEL MoveJastrow<Real> jastrow_of(const Team& team, const Move& move, Vec3d trial, bool both) const {
+    const Particles<Real> electrons = walkers.particles(move.walker);
+    const Vec3<Real> fractions = walkers.cell.fractions_of(trial);
+    if (both && team.thread_index() == 0) electrons.set(move.electron, fractions);
+    MoveJastrow<Real> u{jastrow_at(team, move.walker, move.electron, fractions)};
+    if (!both) return u;
+    team.sync();
+    if (move.proposes()) u.of_next = jastrow_at(team, move.walker, move.electron + 1, electrons[move.electron + 1]);
+    return u;
   }
 
   template <int Count, class Team>

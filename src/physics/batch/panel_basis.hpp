@@ -63,10 +63,14 @@ struct PanelBasis {
     trials[walker] = keyed(walker, electron, position);
   }
 
+  template <class Team>
+  SPLITQMC_KERNEL void prefetch(const Team& /*team*/, const Walkers<RealOf<Value>>& /*walkers*/,
+                                const Move& /*move*/) const {}
+
   /// Fetches C and the gradients of the next electron into the team's memory.
   template <class Team>
   SPLITQMC_KERNEL MoveRows<Value> start(const Team& team, const Walkers<RealOf<Value>>& /*walkers*/,
-                                        const Move& move, bool /*is_early*/) const {
+                                        const Move& move) const {
     Scratch& shared = team.template memory<Scratch>();
     for (int n = team.thread_index(); n < panel * (move.proposes() ? panel + 3 : panel); n += team.size()) {
       if (const int k = n - panel * panel; k < 0)

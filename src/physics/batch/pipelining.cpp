@@ -27,4 +27,11 @@ bool choose_graphs(const PipelineSettings& settings, const SweepWork& work) {
   return work.recordable && settings.graphs.value_or(work.rows >= (work.split ? 64 : 128));
 }
 
+// Several crowds hide each other's latency, unless a slow link adds to it.
+MoveTiming choose_timing(const SweepWork& work, std::int64_t crowds, bool graphs) {
+  const bool is_cheap = graphs || (!work.on_gpu && work.split);  // a further launch
+  if (!is_cheap || (crowds > 1 && !work.slow_link)) return MoveTiming::after_orbitals;
+  return work.split ? MoveTiming::sums_ahead : MoveTiming::starts_early;
+}
+
 }  // namespace splitqmc

@@ -1,6 +1,7 @@
 // How many crowds a sweep is divided into, and whether their moves are replayed from a recording.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 
 namespace splitqmc {
@@ -25,10 +26,21 @@ struct SweepWork {
   bool recordable = true;
 };
 
+/// With few walkers, a move's latency is what counts. Both Jastrow sums are then made while the orbitals are
+/// being evaluated, supposing that the move will be accepted.
+enum class MoveTiming : std::uint8_t {
+  after_orbitals,
+  starts_early,  ///< one kernel starts before the table's has ended
+  sums_ahead,    ///< one kernel makes the sums while other streams evaluate, and...
+  sums_made      ///< ...a second does the rest
+};
+
 /// The crowds for many walkers without a slow link, by the rows of the larger determinant.
 int overlapping_crowds(int rows);
 
 int choose_crowds(const PipelineSettings& settings, const SweepWork& work);
 bool choose_graphs(const PipelineSettings& settings, const SweepWork& work);
+/// Returns any timing but `sums_made`.
+MoveTiming choose_timing(const SweepWork& work, std::int64_t crowds, bool graphs);
 
 }  // namespace splitqmc

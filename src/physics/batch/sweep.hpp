@@ -18,7 +18,7 @@ namespace splitqmc {
 /// A Sweep keeps the Noise of each electron and a Proposal, besides the memory of its parts.
 /// Each crowd has a cuBLAS handle and recordings.
 inline MemoryUse sweep_memory(const WalkerLayout& layout) {
-  return scratch_per_walker(layout.electrons * sizeof(Noise) + sizeof(Proposal)) +
+  return scratch_per_walker(layout.electrons * sizeof(Noise) + sizeof(Proposal) + sizeof(MoveJastrow<double>)) +
          delayed_update_memory(layout) + panel_basis_memory(layout) +
          MemoryUse{.fixed_bytes =
                        (overlapping_crowds(layout.largest_determinant()) - 1) * (std::int64_t{64} << 20)};
@@ -109,7 +109,7 @@ class Sweep {
                      jastrow_,
                      rule,
                      noise,
-                     proposals_.room_for(count),
+                     proposals_.room_for(count), sums_ahead_.room_for(count),
                      probes,
                      jastrow_.cell.periodic != Vec3<Real>{1, 1, 1}};
       accepted_[spin] = update_.prepare(spin);
@@ -133,7 +133,7 @@ class Sweep {
     const bool graphs =
         !timed && count > 0 && crowds.front()->recordings[0] && choose_graphs(settings_, work);
 
-    chained_ = graphs && !work.split && crowds.size() == 1;
+    timing_ = choose_timing(work, std::ssize(crowds), graphs);
     std::vector<Device*> streams;
     for (SweepCrowd<Executor>* crowd : crowds)
       if (&crowd->stream != &whole_.device) streams.push_back(&crowd->stream);
@@ -230,9 +230,14 @@ class Sweep {
     // With projections, even the first proposal needs the table.
     const int first = step.panel.first - (projects<Step> ? 1 : 0);
     for (step.electron = first; step.electron < step.panel.last; ++step.electron) {
-      step.starts_early = step.recorded && chained_ && step.electron >= step.panel.first;
       const int stage = step.electron - step.panel.first;
+      const bool is_plain = stage < 0 || (timing_ == MoveTiming::starts_early && !step.recorded);
+      step.timing = is_plain ? MoveTiming::after_orbitals : timing_;
       for (const Part& part : parts) ask_table(part, step, spin, stage, false);
+      if (step.timing == MoveTiming::sums_ahead) {
+        for (const Part& part : parts) launch_move(part, step);
+        step.timing = MoveTiming::sums_made;
+      }
       for (const Part& part : parts) {
         ask_table(part, step, spin, stage, true);
         launch_move(part, step);
@@ -274,12 +279,12 @@ class Sweep {
     if constexpr (projects<Step>) {
       step.determinant.slots = part.slots;
       Projection projection = step.determinant.projection(step.walkers, stage);
-      projection.starts_early = step.starts_early;
+      projection.starts_early = step.starts_early();
       Projector& projector = part.crowd->projector_of(spin);
       completes ? projector.project(projection) : projector.start(projection);
     } else {
       Evaluation evaluation = step.determinant.orbital_values.evaluation(part.slots);
-      evaluation.starts_early = step.starts_early;
+      evaluation.starts_early = step.starts_early();
       OrbitalTable& table = part.crowd->table_of(spin);
       completes ? table.evaluate(part.crowd->stream, evaluation)
                 : table.start_evaluation(part.crowd->stream, evaluation);
@@ -299,12 +304,13 @@ class Sweep {
   const JastrowView<Real>& jastrow_;
   WalkerLayout layout_ = whole_.layout;
   PipelineSettings settings_ = PipelineSettings::from_environment();
-  bool chained_ = false;  ///< whether the recorded kernels start early
+  MoveTiming timing_ = MoveTiming::after_orbitals;
   DelayedUpdate<Executor, Value> update_{whole_};
   std::array<AcceptedOrbitals<Value>, 2> accepted_;      ///< by spin
   std::optional<PanelBuffers<Executor, Value>> panels_;  ///< only for projections
   Buffer<Noise> noise_{whole_.device};
   Buffer<Proposal> proposals_{whole_.device};
+  Buffer<MoveJastrow<Real>> sums_ahead_{whole_.device};
   SweepCrowd<Executor> alone_{whole_, true};
   std::deque<SweepCrowd<Executor>> several_;
 };

@@ -22,12 +22,17 @@ struct WholeRows {
 
   /// The stored gradients have not been touched for a whole sweep, so they are in no cache.
   template <class Team>
-  SPLITQMC_KERNEL MoveRows<Value> start(const Team& team, const Walkers<RealOf<Value>>& walkers,
-                                        const Move& move, bool is_early) const {
+  SPLITQMC_KERNEL void prefetch(const Team& team, const Walkers<RealOf<Value>>& walkers, const Move& move) const {
+    team.prefetch(walkers.template gradients<Value>(walkers.index(move.walker, move.electron + 1)),
+                  3 * walkers.layout.row_values() * static_cast<int>(sizeof(Value)));
+  }
+
+  template <class Team>
+  SPLITQMC_KERNEL MoveRows<Value> start(const Team& /*team*/, const Walkers<RealOf<Value>>& walkers,
+                                        const Move& move) const {
     const int length = walkers.layout.row_values();
     const Value* next = walkers.template gradients<Value>(
         walkers.index(move.walker, move.proposes() ? move.electron + 1 : move.electron));
-    if (is_early && move.proposes()) team.prefetch(next, 3 * length * static_cast<int>(sizeof(Value)));
     return {walkers.template row<Value>(walkers.index(move.walker, move.panel.first)), length,
             orbital_values.template orbitals<Value>(move.walker), next};
   }

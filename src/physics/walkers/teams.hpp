@@ -8,7 +8,7 @@
 // - for_each_walker_range(count, apart, work) calls work(range) on the host, once for all the walkers, or on
 //   several host threads for a few walkers each if `apart` is set.
 //
-// A team's kernel may have a member `starts_early`. If that is true, a GPU may start it while the kernel
+// A team's kernel may have a function starts_early(). If that is true, a GPU may start it while the kernel
 // before it still runs, and it must call await_previous_kernel() before it touches what that one reads or
 // writes.
 //

@@ -1,12 +1,24 @@
 #include "tables/transport/ipc_links.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/core/clocks.hpp"
 #include "base/core/error.hpp"
 
 namespace splitqmc {
+namespace {
+
+/// An exception may have come between a fork and its join, and the streams may still be using our buffers.
+void wait_for_all(std::span<Device* const> streams) noexcept {
+  try {
+    for (Device* stream : streams) stream->wait();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a GPU that has failed uses nothing any more
+  }
+}
+
+}  // namespace
 
 IpcLink::IpcLink(Device& home, const IpcSlices& slices, int place, Priority priority)
     : owner(slices.owners[place]),
@@ -32,13 +44,9 @@ IpcLinks::IpcLinks(Device& home, const IpcSlices& slices, Priority priority) : h
       streams_.push_back(links_.emplace_back(home, slices, index, priority).stream.get());
 }
 
-// An exception may have come between a fork and its join, and the other GPUs may still be using our buffers.
 IpcLinks::~IpcLinks() {
-  try {
-    for (Device* stream : streams_) stream->wait();
-    home_.wait();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a GPU that has failed uses nothing any more
-  }
+  wait_for_all(streams_);
+  wait_for_all(std::array{&home_});
 }
 
 void IpcLinks::join() {
@@ -61,6 +69,26 @@ double IpcLinks::measure_rate() {
     slowest = std::max(slowest, best);
   }
   return bytes / slowest;
+}
+
+// A move waits for a small kernel on each GPU, which must not queue behind that GPU's long ones.
+IpcFork::IpcFork(Device& home, const IpcSlices& slices)
+    : home_(home), links_(home, slices, Priority::high), streams_(links_.streams()) {
+  if (streams_.size() == slices.owners.size()) return;
+  beside_home_ = home.make_stream(Priority::high);
+  streams_.push_back(beside_home_.get());
+}
+
+IpcFork::~IpcFork() { wait_for_all(streams_); }
+
+Device& IpcFork::stream_of(const SliceOwner& owner) {
+  for (IpcLink& link : links_)
+    if (&link.owner == &owner) return *link.stream;
+  return *beside_home_;
+}
+
+void IpcFork::join() {
+  for (Device* stream : streams_) home_.follow(*stream);
 }
 
 }  // namespace splitqmc

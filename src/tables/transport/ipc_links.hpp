@@ -44,7 +44,7 @@ struct IpcLink {
   Buffer<std::byte> on_host;  ///< only with IpcOptions::through_host
 };
 
-/// The links to all the other GPUs. Work forks from the home stream to theirs, and joins it again.
+/// The links to all the other GPUs.
 class IpcLinks {
  public:
   IpcLinks(Device& home, const IpcSlices& slices, Priority priority);
@@ -55,7 +55,8 @@ class IpcLinks {
   [[nodiscard]] auto begin() { return links_.begin(); }
   [[nodiscard]] auto end() { return links_.end(); }
 
-  void fork() { home_.lead(streams_); }
+  [[nodiscard]] const std::vector<Device*>& streams() const { return streams_; }
+  /// Later work at home waits for that on the other GPUs.
   void join();
 
   /// Times a message from each of the other GPUs, and returns the lowest rate in bytes a second.
@@ -64,6 +65,28 @@ class IpcLinks {
  private:
   Device& home_;
   std::deque<IpcLink> links_;
+  std::vector<Device*> streams_;
+};
+
+/// A fork sends a short call from the home stream to all the slices, and joins it again. Even the home GPU's
+/// own slices have a stream to themselves, so that the caller's work in between overlaps with all of them.
+class IpcFork {
+ public:
+  IpcFork(Device& home, const IpcSlices& slices);
+  ~IpcFork();
+  IpcFork(const IpcFork&) = delete;
+  IpcFork& operator=(const IpcFork&) = delete;
+
+  [[nodiscard]] IpcLinks& links() { return links_; }
+  [[nodiscard]] Device& stream_of(const SliceOwner& owner);
+
+  void start() { home_.lead(streams_); }
+  void join();
+
+ private:
+  Device& home_;
+  IpcLinks links_;
+  std::unique_ptr<Device> beside_home_;  ///< null if the home GPU holds no slice
   std::vector<Device*> streams_;
 };
 

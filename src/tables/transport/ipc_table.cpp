@@ -1,9 +1,10 @@
 #include "tables/transport/ipc_table.hpp"
 
-#include <optional>
+#include <deque>
 
-#include "tables/transport/ipc_channel.hpp"
+#include "tables/transport/ipc_evaluations.hpp"
 #include "tables/transport/ipc_projector.hpp"
+#include "tables/transport/ipc_ratios.hpp"
 
 namespace splitqmc {
 namespace {
@@ -20,29 +21,30 @@ class IpcTable final : public OrbitalTable {
     }
   }
 
+  void start_evaluation(Device& /*home*/, const Evaluation& evaluation) override { moves_.start(evaluation); }
   void evaluate([[maybe_unused]] Device& home, const Evaluation& evaluation) override {
     assert(&home == &home_);
-    moves_.evaluate(evaluation);
+    moves_.finish(evaluation);
   }
 
   void begin_repeats(std::int64_t points, Derivatives derivatives, std::int64_t /*calls*/) override {
     moves_.reserve(points, derivatives);
   }
 
-  /// The chunks take turns on a few channels, while the home stream evaluates its own slices for all of them.
+  /// The chunks take turns on a few pipelines, while the home stream evaluates its own slices for all of them.
   void start_ratios([[maybe_unused]] Device& home, const Rows& rows,
                        std::span<const RatioRequest> requests) override {
     assert(&home == &home_);
     if (std::ranges::all_of(requests, [](const RatioRequest& request) { return request.count == 0; })) return;
-    const std::vector<RatioChunk> chunks =
-        chunker_.cut(rows, requests, chunks_needed(foreign_, rows, requests, slices_->options.message_bytes));
+    const std::vector<RatioChunk> chunks = chunker_.cut(
+        rows, requests, chunks_needed(foreign_, rows, requests, slices_->options.message_bytes, slices_->slow_link));
     const std::size_t used = std::min<std::size_t>(chunks.size(), chunks_in_flight);
     while (pipelines_.size() < used) pipelines_.emplace_back(home_, *slices_);
     sums_.start(static_cast<int>(slices_->owners.size()), requests);
 
-    for (std::size_t p = 0; p < used; ++p) pipelines_[p].stream->follow(home_);
+    for (std::size_t p = 0; p < used; ++p) pipelines_[p].stream().follow(home_);
     for (std::size_t c = 0; c < chunks.size(); ++c) {
-      pipelines_[c % used].channel.evaluate_remote_ratios(chunks[c], sums_);
+      pipelines_[c % used].evaluate(chunks[c], sums_);
       if (c > 0) continue;
       for (int index = 0; index < std::ssize(slices_->owners); ++index)
         if (const SliceOwner& owner = slices_->owners[index]; owner.gpu == nullptr)
@@ -54,7 +56,7 @@ class IpcTable final : public OrbitalTable {
   void evaluate_ratios(Device& home, const Rows& rows, std::span<const RatioRequest> requests) override {
     if (busy_pipelines_ == 0) start_ratios(home, rows, requests);
     if (busy_pipelines_ == 0) return;
-    for (std::size_t p = 0; p < busy_pipelines_; ++p) home_.follow(*pipelines_[p].stream);
+    for (std::size_t p = 0; p < busy_pipelines_; ++p) home_.follow(pipelines_[p].stream());
     busy_pipelines_ = 0;
     sums_.add_up(requests);
   }
@@ -76,24 +78,13 @@ class IpcTable final : public OrbitalTable {
   }
 
  private:
-  /// A channel for ratios, with the stream that packs its messages. Packing is brief and other GPUs wait for
-  /// it, so it goes before the home GPU's own ratios.
-  struct Pipeline {
-    Pipeline(Device& home, const IpcSlices& slices)
-        : stream(home.make_stream(Priority::high)), channel(*stream, slices, Priority::normal) {}
-
-    std::unique_ptr<Device> stream;
-    IpcChannel channel;
-  };
-
   Device& home_;
   std::shared_ptr<const IpcSlices> slices_;
   ForeignSlices foreign_;
   RatioChunker chunker_;
   PartialSums sums_;
-  /// A move waits for a small kernel on each GPU, which must not queue behind that GPU's long ones.
-  IpcChannel moves_{home_, *slices_, Priority::high};
-  std::deque<Pipeline> pipelines_;
+  IpcEvaluations moves_{home_, *slices_};
+  std::deque<IpcRatioPipeline> pipelines_;
   std::size_t busy_pipelines_ = 0;
 };
 

@@ -40,7 +40,7 @@ class MessagePassingTable final : public OrbitalTable {
                        std::span<const RatioRequest> requests) override {
     assert(&device == &device_);
     const std::int64_t count =
-        ranks_.max(chunks_needed(foreign_, rows, requests, slices_->group.message_bytes));
+        ranks_.max(chunks_needed(foreign_, rows, requests, slices_->group.message_bytes, true));
     const std::vector<RatioChunk> chunks = chunker_.cut(rows, requests, count);
     std::vector<std::int64_t> mine;
     for (const RatioChunk& chunk : chunks)

@@ -22,13 +22,19 @@ struct RowSample {
 }  // namespace
 
 std::int64_t chunks_needed(const ForeignSlices& foreign, const Rows& rows,
-                           std::span<const RatioRequest> requests, std::int64_t budget) {
+                           std::span<const RatioRequest> requests, std::int64_t budget, bool slow_link) {
   if (!rows.ascending) return 1;
   // A quarter is kept for the margin of the buffers, and for chunks that have more points than the mean.
   const std::int64_t each = std::max<std::int64_t>(budget / chunks_in_flight / 4 * 3, 1);
-  return std::clamp<std::int64_t>(
-      (foreign.request_buffers(rows.count, RatioCounts::of(requests)) + each - 1) / each, 1,
-      std::max<std::int64_t>(rows.count, 1));
+  const RatioCounts counts = RatioCounts::of(requests);
+  const std::int64_t fitting = (foreign.request_buffers(rows.count, counts) + each - 1) / each;
+  constexpr std::int64_t messages = 4;
+  constexpr std::int64_t least_bytes = std::int64_t{16} << 20;
+  const std::int64_t overlapping =
+      slow_link ? std::min(messages, foreign.request(rows.count, counts).to_slices / least_bytes) /
+                      std::max<std::int64_t>(foreign.owners, 1)
+                : 1;
+  return std::clamp<std::int64_t>(std::max(fitting, overlapping), 1, std::max<std::int64_t>(rows.count, 1));
 }
 
 std::vector<RatioChunk> RatioChunker::cut(const Rows& rows, std::span<const RatioRequest> requests,

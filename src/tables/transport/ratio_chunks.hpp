@@ -10,8 +10,8 @@
 
 namespace splitqmc {
 
-/// This many chunks are under way at once, so that one travels while another is evaluated.
-inline constexpr int chunks_in_flight = 2;
+/// This many chunks are under way at once: one is packed, one travels, and one is evaluated.
+inline constexpr int chunks_in_flight = 3;
 
 /// A chunk is a run of rows, with the part of each request that uses them.
 struct RatioChunk {
@@ -20,9 +20,10 @@ struct RatioChunk {
   std::vector<std::int64_t> offsets;  ///< where each part starts, among the results of all the requests
 };
 
-/// Returns how many chunks keep the buffers of a call within `budget` bytes.
+/// Returns how many chunks keep the buffers of a call within `budget` bytes. Over a slow link, long
+/// messages are cut further, so that the first are evaluated while the last still travel.
 std::int64_t chunks_needed(const ForeignSlices& foreign, const Rows& rows,
-                           std::span<const RatioRequest> requests, std::int64_t budget);
+                           std::span<const RatioRequest> requests, std::int64_t budget, bool slow_link);
 
 /// This class finds where to cut, from a sample of the requests' row numbers.
 class RatioChunker {
