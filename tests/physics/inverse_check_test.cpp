@@ -10,6 +10,7 @@ struct Case {
   std::string name;
   int electron = 0;  ///< this one and the next start at almost the same place
   reference::SyntheticSpec::Orbitals orbitals = reference::SyntheticSpec::Orbitals::real_parts;
+  double distance = 2e-6;  ///< between them; a Newton step mends the larger ones
 };
 
 using StartOnANode = BackendTest<Case>;
@@ -22,7 +23,7 @@ TEST_P(StartOnANode, LeavesAnAccurateInverse) {
   std::vector<Vec3d> positions = reference::random_positions(model, walkers, 5);
   for (int walker = 1; walker < walkers; walker += 2) {
     Vec3d* pair = &positions[walker * model.electron_count() + given().electron];
-    pair[1] = pair[0] + Vec3d{2e-6, 0, 0};
+    pair[1] = pair[0] + Vec3d{given().distance, 0, 0};
   }
   Rig rig(backend(), model);
   start(*rig, positions);
@@ -34,7 +35,9 @@ ON_BOTH_BACKENDS(StartOnANode,
                  (std::vector<Case>{{"BeforeTheProbes", 0},
                                     {"AfterTheProbes", 9},
                                     {"SpinDown", 21},
-                                    {"Complex", 9, reference::SyntheticSpec::Orbitals::complex_bands}}));
+                                    {"Complex", 9, reference::SyntheticSpec::Orbitals::complex_bands},
+                                    {"Near", 9, reference::SyntheticSpec::Orbitals::real_parts, 2e-4},
+                                    {"NearAndComplex", 21, reference::SyntheticSpec::Orbitals::complex_bands, 1e-4}}));
 
 }  // namespace
 }  // namespace splitqmc::test

@@ -137,13 +137,13 @@ class Batch final : public WalkerBatch {
   [[nodiscard]] PhaseTimer& timer() override { return crowd_.timer; }
 
  private:
-  /// Collective. Recomputes the inverses that the sweep has spoilt. Ranks that exchange orbitals do so
+  /// Collective. Mends the inverses that the sweep has spoilt, to well within the limit. Ranks that exchange orbitals do so
   /// together.
   void repair_inverses(const MoveRule& rule) {
     crowd_.timer.begin("inverse check");
     const std::array<std::vector<int>, 2> failed = check_.failed(row_error_limit(rule));
     if (crowd_.table_of(0).agree_on_calls(std::ssize(failed[0]) + std::ssize(failed[1])) == 0) return;
-    for (int spin = 0; spin < 2; ++spin) inverse_.repair(spin, failed[spin]);
+    for (int spin = 0; spin < 2; ++spin) inverse_.repair(spin, failed[spin], row_error_limit(rule) / 4);
   }
 
   /// Computes all that these walkers hold from their positions.

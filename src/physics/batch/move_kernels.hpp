@@ -76,38 +76,36 @@ struct MoveStep {
 
   [[nodiscard]] SPLITQMC_HD bool starts_early() const { return timing == MoveTiming::starts_early; }
 
+  /// Ahead of a move, each of its two sums has a team of its own.
+  [[nodiscard]] SPLITQMC_HD int items_of_walker() const { return timing == MoveTiming::sums_ahead ? 2 : 1; }
+
   template <class Team>
   SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t item) const {
     const int shift = recorded ? *panel_start - panel.first : 0;
-    const Move move{
-        first_walker + static_cast<int>(item), {panel.first + shift, panel.last + shift}, electron + shift};
+    const Move move{first_walker + (static_cast<int>(item) >> (items_of_walker() - 1)),
+                    {panel.first + shift, panel.last + shift},
+                    electron + shift};
+    if (timing == MoveTiming::sums_ahead) return sum_ahead(team, move, item % 2 == 1);
     const int next = move.electron + 1;
-    const bool is_ahead = starts_early() || timing == MoveTiming::sums_ahead;
-    if (move.proposes() && is_ahead) {
-      team.prefetch(noise + walkers.index(move.walker, next), sizeof(Noise));
-      team.prefetch(walkers.positions + walkers.index(move.walker, next), sizeof(Vec3d));
-      determinant.prefetch(team, walkers, move);
-    }
-    const MoveRows<Value> rows =
-        timing == MoveTiming::sums_ahead ? MoveRows<Value>{} : determinant.start(team, walkers, move);
+    if (starts_early()) prefetch_proposal(team, move);
+    const MoveRows<Value> rows = determinant.start(team, walkers, move);
 
     const Particles<Real> electrons = walkers.particles(move.walker);
     MoveJastrow<Real> u;
     bool knows_next = false;
     if (move.decides()) {
       const Trial trial{proposals[move.walker], noise[walkers.index(move.walker, move.electron)]};
-      if (!is_ahead) determinant.receive(team, move);
+      if (!starts_early()) determinant.receive(team, move);
       if (timing == MoveTiming::sums_made) {
         if (team.thread_index() == 0) u = sums_ahead[move.walker];
       } else {
-        u = jastrow_of(team, move, trial.proposal.position, is_ahead);
+        const Vec3<Real> fractions = walkers.cell.fractions_of(trial.proposal.position);
+        if (starts_early() && team.thread_index() == 0) electrons.set(move.electron, fractions);
+        u.of_moved = jastrow_at(team, move.walker, move.electron, fractions);
       }
-      if (timing == MoveTiming::sums_ahead) {
-        u = team.template sum<Real>(u);
-        if (team.thread_index() == 0) sums_ahead[move.walker] = u;
-        return;
-      }
-      if (is_ahead) {
+      if (starts_early()) {
+        team.sync();
+        if (move.proposes()) u.of_next = jastrow_at(team, move.walker, next, electrons[next]);
         team.await_previous_kernel();
         determinant.receive(team, move);
       }
@@ -158,17 +156,33 @@ struct MoveStep {
                                             walkers.layout.spin_of(moved), fractions);
   }
 
-  /// Returns this thread's part of the sums. `both` puts the electron at its trial position for the second.
+  /// What a proposal reads has not been touched for a whole sweep, so it is in no cache.
   template <class Team>
-  SPLITQMC_KERNEL MoveJastrow<Real> jastrow_of(const Team& team, const Move& move, Vec3d trial, bool both) const {
+  SPLITQMC_KERNEL void prefetch_proposal(const Team& team, const Move& move) const {
+    if (!move.proposes()) return;
+    const std::int64_t next = walkers.index(move.walker, move.electron + 1);
+    team.prefetch(noise + next, sizeof(Noise));
+    team.prefetch(walkers.positions + next, sizeof(Vec3d));
+    determinant.prefetch(team, walkers, move);
+  }
+
+  /// Makes one of the two sums. The moved electron's own sum does not depend on where that electron is held, so
+  /// the other team may put it at its trial position meanwhile.
+  template <class Team>
+  SPLITQMC_KERNEL void sum_ahead(const Team& team, const Move& move, bool of_next) const {
+    if (of_next && !move.proposes()) return;
     const Particles<Real> electrons = walkers.particles(move.walker);
-    const Vec3<Real> fractions = walkers.cell.fractions_of(trial);
-    if (both && team.thread_index() == 0) electrons.set(move.electron, fractions);
-    MoveJastrow<Real> u{jastrow_at(team, move.walker, move.electron, fractions)};
-    if (!both) return u;
-    team.sync();
-    if (move.proposes()) u.of_next = jastrow_at(team, move.walker, move.electron + 1, electrons[move.electron + 1]);
-    return u;
+    const Vec3<Real> trial = walkers.cell.fractions_of(proposals[move.walker].position);
+    const int summed = move.electron + (of_next ? 1 : 0);
+    const Vec3<Real> centre = of_next ? electrons[summed] : trial;
+    if (of_next) {
+      prefetch_proposal(team, move);
+      if (team.thread_index() == 0) electrons.set(move.electron, trial);
+      team.sync();
+    }
+    const JastrowSum<Real> sum = team.template sum<Real>(jastrow_at(team, move.walker, summed, centre));
+    MoveJastrow<Real>& both = sums_ahead[move.walker];
+    if (team.thread_index() == 0) (of_next ? both.of_next : both.of_moved) = sum;
   }
 
   template <int Count, class Team>

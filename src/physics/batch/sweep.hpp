@@ -296,7 +296,7 @@ class Sweep {
     whole_.timer.begin("moves");
     step.first_walker = part.slots.first;
     if constexpr (projects<Step>) step.determinant.slots = part.slots;
-    part.crowd->run.for_each_team(part.slots.size(), layout_.row_values(), step, whole_.size());
+    part.crowd->run.for_each_team(part.slots.size() * step.items_of_walker(), layout_.row_values(), step, whole_.size());
   }
 
   Crowd<Executor>& whole_;

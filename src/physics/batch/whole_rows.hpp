@@ -20,7 +20,6 @@ struct WholeRows {
     orbital_values.points[walker] = position;
   }
 
-  /// The stored gradients have not been touched for a whole sweep, so they are in no cache.
   template <class Team>
   SPLITQMC_KERNEL void prefetch(const Team& team, const Walkers<RealOf<Value>>& walkers, const Move& move) const {
     team.prefetch(walkers.template gradients<Value>(walkers.index(move.walker, move.electron + 1)),

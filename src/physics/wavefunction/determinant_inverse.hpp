@@ -6,6 +6,7 @@
 
 #include "base/device/rows.hpp"
 #include "physics/walkers/orbital_buffer.hpp"
+#include "physics/wavefunction/inverse_refinement.hpp"
 #include "physics/wavefunction/panels.hpp"
 
 namespace splitqmc {
@@ -17,13 +18,13 @@ constexpr std::int64_t inversion_bytes(bool gpu) { return std::int64_t{gpu ? 768
 /// every four walkers.
 constexpr double more_matrices_per_walker(std::int64_t size) { return size > 1024 ? 0.25 : 0; }
 
-/// The matrices take up to a quarter more with their factors and pivots; a float for each electron notes its
+/// The matrices take up to a quarter more with their factors and pivots; a few floats for each electron note its
 /// change.
 inline MemoryUse inverse_memory(const WalkerLayout& layout) {
   const std::int64_t size = layout.largest_determinant();
   const std::int64_t matrix_bytes =
       size * (size + inversion_panels(size, true).front() + 2) * layout.reals_per_value * sizeof(double);
-  return scratch_per_walker(layout.electrons * sizeof(float) + 2 * sizeof(double) +
+  return scratch_per_walker(layout.electrons * (sizeof(float) + sizeof(RowRefinement)) + 2 * sizeof(double) +
                             std::llround(more_matrices_per_walker(size) * matrix_bytes)) +
          MemoryUse{.fixed_bytes = inversion_bytes(true) * 5 / 4 * 9 / 8};
 }
@@ -219,7 +220,7 @@ class DeterminantInverse {
     const int walkers = slots.size();
     log_determinants_.zeroed(std::int64_t{2} * crowd_.size());
     changes_sq_.room_for(crowd_.electron_count());
-    for (int spin = 0; spin < 2; ++spin) invert_in_rounds(spin, slots, nullptr);
+    for (int spin = 0; spin < 2; ++spin) in_rounds(spin, slots, 1, [&](Range some) { invert(spin, some, nullptr); });
     float largest = 0;
     const std::int64_t electrons = crowd_.layout.electrons;
     for (const float change : changes_sq_.download(walkers * electrons, slots.first * electrons))
@@ -227,12 +228,28 @@ class DeterminantInverse {
     return std::sqrt(largest);
   }
 
-  /// Collective. Recomputes one spin of the walkers in these slots, which may be none.
-  void repair(int spin, std::span<const int> slots) {
+  /// Collective. Mends one spin of the walkers in these slots, which may be none: by a Newton step if that leaves
+  /// no row a relative error above `limit`, and else from scratch.
+  void repair(int spin, std::span<const int> slots, double limit) {
+    const std::int64_t size = crowd_.layout.electrons_of(spin).size();
+    const Range places{0, static_cast<int>(slots.size())};
+    std::vector<int> unmended(slots.begin(), slots.end());
+    // Where even one step's matrices do not fit, this rank still takes part in the rounds of the others.
+    const bool refines = size > 0 && fitting_matrices(size) >= matrices_of_step;
+    const int* listed = slots_.upload(slots);
+    refinements_.room_for(places.size() * size);
+    in_rounds(spin, refines ? places : Range{}, matrices_of_step, [&](Range some) { refine(spin, some, listed); });
+    if (refines && !slots.empty()) {
+      const std::vector<RowRefinement> rows = refinements_.download(places.size() * size);
+      unmended.clear();
+      for (int place = 0; place < places.last; ++place)
+        if (!is_refined(std::span(rows).subspan(place * size, size), limit)) unmended.push_back(slots[place]);
+    }
+
     log_determinants_.room_for(std::int64_t{2} * crowd_.size());
     changes_sq_.room_for(crowd_.electron_count());
-    invert_in_rounds(spin, {0, static_cast<int>(slots.size())},
-                     slots.empty() ? nullptr : slots_.upload(slots));
+    listed = slots_.upload(unmended);
+    in_rounds(spin, {0, static_cast<int>(unmended.size())}, 1, [&](Range some) { invert(spin, some, listed); });
   }
 
   /// Returns ln |D| as [spin][walker], right after a run().
@@ -241,33 +258,39 @@ class DeterminantInverse {
   }
 
  private:
-  /// If there are `slots`, then `walkers` are places in that list.
-  void invert_in_rounds(int spin, Range walkers, const int* slots) {
-    const std::int64_t size = crowd_.layout.electrons_of(spin).size();
-    if (size == 0) return;
-    const std::int64_t count = walkers.size();
+  static constexpr int matrices_of_step = 3;  ///< for one Newton step
+
+  [[nodiscard]] std::int64_t fitting_matrices(std::int64_t size) const {
     const bool gpu = crowd_.device.is_gpu();
     const std::int64_t fitting = inversion_bytes(gpu) / (size * size * std::int64_t{sizeof(Wide)}) +
                                  (gpu ? static_cast<int>(more_matrices_per_walker(size) * crowd_.size()) : 0);
-    const std::int64_t most = std::max<std::int64_t>(fitting, Executor::host_threads());
-    const std::int64_t rounds = crowd_.table_of(spin).agree_on_calls((count + most - 1) / most);
-    for (std::int64_t round = 0; round < rounds; ++round)
-      invert(spin,
-             {walkers.first + static_cast<int>(count * round / rounds),
-              walkers.first + static_cast<int>(count * (round + 1) / rounds)},
-             slots);
+    return std::max<std::int64_t>(fitting, Executor::host_threads());
   }
 
-  void invert(int spin, Range walkers, const int* slots) {
+  /// Collective. Calls work(some walkers) with as many at a time as have room for `matrices` each.
+  template <class Work>
+  void in_rounds(int spin, Range walkers, int matrices, const Work& work) {
+    const std::int64_t size = crowd_.layout.electrons_of(spin).size();
+    if (size == 0) return;
+    const std::int64_t count = walkers.size();
+    const std::int64_t most = std::max<std::int64_t>(fitting_matrices(size) / matrices, 1);
+    const std::int64_t rounds = crowd_.table_of(spin).agree_on_calls((count + most - 1) / most);
+    for (std::int64_t round = 0; round < rounds; ++round)
+      work(Range{walkers.first + static_cast<int>(count * round / rounds),
+                 walkers.first + static_cast<int>(count * (round + 1) / rounds)});
+  }
+
+  /// Collective. Makes room for `matrices` for each of the walkers, and fills the first ones with the Slater
+  /// matrices. If there are `slots`, then `walkers` are places in that list.
+  Elimination<Wide> slater_matrices(int spin, Range walkers, const int* slots, int matrices) {
     const Range electrons = crowd_.layout.electrons_of(spin);
     const int size = electrons.size();
     const std::int64_t count = walkers.size();
     const std::int64_t stride = round_up(size, 2);
-    const Elimination<Wide> work{{matrices_.room_for(count * size * stride), stride, size * stride},
+    const Elimination<Wide> work{{matrices_.room_for(matrices * count * size * stride), stride, size * stride},
                                  size,
                                  pivot_columns_.room_for(count * size),
-                                 pivot_rows_.room_for(count * size),
-                                 log_determinants_.data() + spin * crowd_.size() + walkers.first};
+                                 pivot_rows_.room_for(count * size)};
     crowd_.timer.begin("recompute: orbitals");
     orbital_buffer_.at_electrons(walkers, slots, electrons, spin, Derivatives::value,
                                  [&](const OrbitalValues<Real>& orbital_values, ElectronRun run, int points) {
@@ -275,8 +298,36 @@ class DeterminantInverse {
                                        points, size / 2,
                                        FillMatrices<Value>{orbital_values, run, walkers.first, work});
                                  });
-
     crowd_.timer.begin("recompute: inversion");
+    return work;
+  }
+
+  void refine(int spin, Range places, const int* slots) {
+    const Range electrons = crowd_.layout.electrons_of(spin);
+    const int size = electrons.size();
+    const int count = places.size();
+    const Matrices<Wide> slater = slater_matrices(spin, places, slots, matrices_of_step).matrices;
+    const Matrices<Wide> inverse{slater.row(count, 0), slater.row_stride, slater.batch_stride};
+    const Matrices<Wide> overlaps{inverse.row(count, 0), slater.row_stride, slater.batch_stride};
+    const ElectronRun run{electrons, std::int64_t{places.first} * size, slots};
+    const Walkers<Real> walkers = crowd_.template walkers<Real>();
+    crowd_.run.for_each_team(std::int64_t{count} * size, size / 2, WidenInverse<Value>{walkers, run, inverse});
+    const auto multiply = [&](const auto& a, const auto& b, const auto& c, bool adjoint_b) {
+      crowd_.device.multiply(
+          {scalar_of<Wide>, size, size, size, count, a.from(0, 0), b.from(0, 0), c.from(0, 0), adjoint_b});
+    };
+    multiply(inverse, slater, overlaps, true);
+    multiply(overlaps, inverse, slater, false);
+    crowd_.run.for_each_team(std::int64_t{count} * size, size / 2,
+                             StoreRefinedRow<Value>{walkers, run, overlaps, slater, refinements_.data() + run.first});
+  }
+
+  void invert(int spin, Range walkers, const int* slots) {
+    const Range electrons = crowd_.layout.electrons_of(spin);
+    const int size = electrons.size();
+    const std::int64_t count = walkers.size();
+    Elimination<Wide> work = slater_matrices(spin, walkers, slots, 1);
+    work.log_determinants = log_determinants_.data() + spin * crowd_.size() + walkers.first;
     const std::vector<int> panels = inversion_panels(size, crowd_.device.is_gpu());
     const std::int64_t factors_size = size > panels.back() ? std::int64_t{size} * panels.front() : 0;
     Wide* factors = factors_.room_for(count * factors_size);
@@ -307,6 +358,7 @@ class DeterminantInverse {
   Buffer<int> pivot_rows_{crowd_.device};
   Buffer<double> log_determinants_{crowd_.device};
   Buffer<float> changes_sq_{crowd_.device};
+  Buffer<RowRefinement> refinements_{crowd_.device};
 };
 
 }  // namespace splitqmc

@@ -21,7 +21,7 @@ inline std::vector<int> sweep_panels(int rows, bool gpu) {
   if (rows <= 128) return {16};
   if (rows <= 512) return {64, 8};
   if (rows <= 1024) return {128, 32, 8};
-  return {256, 64, 8};
+  return {384, 128, 32, 8};
 }
 
 /// The innermost panel of the inversion from scratch.
