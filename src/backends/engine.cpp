@@ -27,12 +27,14 @@ std::optional<Gradients> gradients_asked() {
 
 /// Collective. Gradients that stay beside the slices need not cross a slow link. Walkers move between ranks, so
 /// all must choose alike.
-Gradients gradients_for(const Communicator& ranks, const TablePlan& plan, const OrbitalTable& table) {
+Gradients gradients_for(const Communicator& ranks, const TablePlan& plan, const OrbitalTable& table,
+                        const Log& log) {
   const bool slow_link = ranks.any(table.has_slow_link());
   if (!plan.stores_gradients) return Gradients::nowhere;
-  return gradients_asked().value_or(slow_link                      ? Gradients::beside_table
-                                    : plan.has_room_for_laplacians ? Gradients::with_laplacians
-                                                                   : Gradients::in_walkers);
+  if (const std::optional<Gradients> asked = gradients_asked()) return *asked;
+  if (!slow_link) return plan.has_room_for_laplacians ? Gradients::with_laplacians : Gradients::in_walkers;
+  log.info("  The gradients of the orbitals stay beside the slices, to spare the links");
+  return Gradients::beside_table;
 }
 
 Rehearsal rehearsal_asked() {
@@ -95,7 +97,7 @@ class PlannedEngine final : public Engine {
         sets_(model.all_orbitals()),
         placed_(place_tables(ranks, {topology, workload_of(ranks, model, options), options.request}, plan_,
                              sets_, table_options(ranks, model, options), log)),
-        gradients_(gradients_for(ranks, plan_, *placed_.set().tables().front())),
+        gradients_(gradients_for(ranks, plan_, *placed_.set().tables().front(), log)),
         batch_(ranks.run_and_share_errors(
             [&] { return make_batch(with_gradients(model, gradients_), placed_); })) {}
 

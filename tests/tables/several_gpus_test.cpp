@@ -66,15 +66,18 @@ std::vector<double> energies_on(const Rig& rig, const Model& model) {
 
 /// The walk runs while another GPU is the current one, which no call may rely on or change.
 void expect_unsplit_walk_within_the_rules(const Placement& placement) {
-  const Model model = reference::synthetic_model({.electrons = {35, 34}});
-  {
+  const Model plain = reference::synthetic_model({.electrons = {35, 34}});
+  for (const Gradients gradients : {Gradients::in_walkers, Gradients::beside_table}) {
+    Model model = plain;
+    model.gradients = gradients;
+    set_current_gpu(0);
     const Rig rig(placement, model.orbitals);
     EXPECT_EQ(rig.plan().slices, shown_gpus);
     EXPECT_EQ(rig.plan().transport, placement.transport);
     const int other = (ordinal_of(rig.device()) + 1) % shown_gpus;
     set_current_gpu(other);
     EXPECT_LT(largest_difference(energies_on(rig, model),
-                                 energies_on(Rig({}, model.orbitals, Communicator::self()), model)),
+                                 energies_on(Rig({}, model.orbitals, Communicator::self()), plain)),
               1e-7);
     EXPECT_EQ(current_gpu(), other);
 
