@@ -236,7 +236,7 @@ void fit_in_memory(const Topology& topology, const Workload& work, const TableRe
 }
 
 void lend_spare_memory_to_laplacians(TablePlan& plan, const Workload& work, int ranks) {
-  if (work.laplacian_bytes == 0 || !plan.stores_gradients || plan.back_end != BackEnd::gpu) return;
+  if (work.laplacian_bytes == 0 || !plan.stores_gradients) return;
   if (plan.transport == Transport::mpi || plan.transport == Transport::nccl) return;
   const std::int64_t larger = plan.bytes_per_walker + work.laplacian_bytes;
   const std::int64_t limit = plan.walker_limit * plan.bytes_per_walker / larger;

@@ -12,7 +12,7 @@ std::int64_t asked_per_rank(const Topology& topology, const TableRequest& reques
 void fit_in_memory(const Topology& topology, const Workload& work, const TableRequest& request,
                    TablePlan& plan);
 
-/// Walkers on a GPU step faster if they store their Laplacians. A finished plan gives them the room for that
+/// Walkers step faster if they store their Laplacians. A finished plan gives them the room for that
 /// if its population could still grow by a quarter, and if the rows might not have to cross a slow link.
 void lend_spare_memory_to_laplacians(TablePlan& plan, const Workload& work, int ranks);
 
