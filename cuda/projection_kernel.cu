@@ -21,8 +21,13 @@ struct Tiling {
   bool is_first_list;
 };
 
-__device__ const TableView& spline_of(const TableView& table) { return table; }
-__device__ const TableView& spline_of(const HybridView& table) { return table.spline; }
+template <class View>
+__device__ const TableView& spline_of(const View* table) {
+  if constexpr (std::is_same_v<View, HybridView>)
+    return table->spline;
+  else
+    return *table;
+}
 
 /// This class moves an item's columns from and to rows that have only its reals. Absent columns read as 0.
 template <class Real>
@@ -132,8 +137,8 @@ __global__ void __launch_bounds__(most_threads, 4)
   const std::int64_t wanted = std::int64_t{blockIdx.x / tiling.parts} * tiling.points_in_block + in_block;
   const std::int64_t point = min(wanted, call.point_count() - 1);
   const bool is_spare = in_part >= tiling.items || item >= list.items || wanted > point;
-  const ItemColumns<Real> columns(spline_of(table), list[min(item, list.items - 1)]);
-  const ItemReals<Real> reals(spline_of(table), columns, is_spare);
+  const ItemColumns<Real> columns(spline_of(&table), list[min(item, list.items - 1)]);
+  const ItemReals<Real> reals(spline_of(&table), columns, is_spare);
   const bool opens = call.stage == Projection::opening;
   const int first_row = call.walker_of(point) * panel;
   const int rows = opens ? call.electron_of(point) + 1 : panel;

@@ -1,6 +1,7 @@
 // How a thread reads 16 bytes of a table's columns, and stores their orbitals.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -72,7 +73,7 @@ __device__ std::array<Real, N> laplacian_terms(
     const std::array<einspline::Lanes<Real, 2>, components_of(Derivatives::laplacian)>& orbitals) {
   std::array<Real, N> terms{};
   SPLITQMC_UNROLL
-  for (int r = 0; r < N && r < RatioRequest::most_results; ++r) {
+  for (int r = 0; r < std::min(N, int{RatioRequest::most_results}); ++r) {
     const einspline::Lanes<Real, 2> orbital = orbitals[RatioRequest::component_of(r)];
     terms[r] = RatioRequest::is_imaginary(r) ? row[0] * orbital[1] - row[1] * orbital[0]
                                              : row[0] * orbital[0] + row[1] * orbital[1];
