@@ -90,11 +90,13 @@ __device__ Real term_of_thread(const Columns<Real>& row,
   return share_out_sums(products);
 }
 
-/// Returns one of the `count` points from `first` on. They may be a link away, so the block reads them together.
+/// Returns one of the `count` points from `first` on. They may be a link away, so the block reads them
+/// together.
 __device__ KeyedPoint read_point(const Projection& call, std::int64_t first, int count, std::int64_t point) {
   constexpr int words = sizeof(KeyedPoint) / sizeof(uint4);
   __shared__ SharedRoom<KeyedPoint, most_threads / components> points;
-  if (const auto word = static_cast<int>(threadIdx.x); word < words * min(call.point_count() - first, std::int64_t{count}))
+  if (const auto word = static_cast<int>(threadIdx.x);
+      word < words * min(call.point_count() - first, std::int64_t{count}))
     reinterpret_cast<uint4*>(points.data())[word] = reinterpret_cast<const uint4*>(call.points + first)[word];
   __syncthreads();
   return points.data()[point - first];

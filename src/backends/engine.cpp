@@ -22,11 +22,13 @@ Model with_gradients(Model model, Gradients gradients) {
 std::optional<Gradients> gradients_asked() {
   const std::optional<int> number = environment_integer("SPLITQMC_STORE_GRADIENTS", 0, 3);
   if (!number) return std::nullopt;
-  return std::array{Gradients::nowhere, Gradients::in_walkers, Gradients::beside_table, Gradients::with_laplacians}.at(*number);
+  return std::array{Gradients::nowhere, Gradients::in_walkers, Gradients::beside_table,
+                    Gradients::with_laplacians}
+      .at(*number);
 }
 
-/// Collective. Gradients that stay beside the slices need not cross a slow link. Walkers move between ranks, so
-/// all must choose alike.
+/// Collective. Gradients that stay beside the slices need not cross a slow link. Walkers move between ranks,
+/// so all must choose alike.
 Gradients gradients_for(const Communicator& ranks, const TablePlan& plan, const OrbitalTable& table,
                         const Log& log) {
   const bool slow_link = ranks.any(table.has_slow_link());
@@ -134,11 +136,15 @@ TablePlan logged_plan(const Communicator& ranks, const Topology& topology, const
 }  // namespace
 
 Workload workload_of(const Model& model, MemoryUse estimators) {
-  const auto memory_with = [&](Gradients gradients) { return batch_memory(with_gradients(model, gradients)); };
+  const auto memory_with = [&](Gradients gradients) {
+    return batch_memory(with_gradients(model, gradients));
+  };
   const std::optional<Gradients> asked = gradients_asked();
-  // Where the gradients go is settled only once the links have been timed, and the place makes little difference.
-  const MemoryUse usual = std::ranges::max({memory_with(Gradients::in_walkers), memory_with(Gradients::beside_table)}, {},
-                                           &MemoryUse::bytes_per_walker);
+  // Where the gradients go is settled only once the links have been timed, and the place makes little
+  // difference.
+  const MemoryUse usual =
+      std::ranges::max({memory_with(Gradients::in_walkers), memory_with(Gradients::beside_table)}, {},
+                       &MemoryUse::bytes_per_walker);
   Workload work{.electrons = model.electrons,
                 .batch = (asked ? memory_with(*asked) : usual) + estimators,
                 .nonlocal_points_per_walker = quadrature_points_per_walker(model),
@@ -149,8 +155,8 @@ Workload workload_of(const Model& model, MemoryUse estimators) {
   if (asked) return work;
   work.droppable_bytes =
       std::max<std::int64_t>(usual.bytes_per_walker - memory_with(Gradients::nowhere).bytes_per_walker, 0);
-  work.laplacian_bytes =
-      std::max<std::int64_t>(memory_with(Gradients::with_laplacians).bytes_per_walker - usual.bytes_per_walker, 1);
+  work.laplacian_bytes = std::max<std::int64_t>(
+      memory_with(Gradients::with_laplacians).bytes_per_walker - usual.bytes_per_walker, 1);
   return work;
 }
 

@@ -170,7 +170,8 @@ void start_gpu_before_mpi([[maybe_unused]] const TableRequest& request) {
   if (request.back_end == BackEnd::cpu) return;
   // A rehearsal puts the streams of a whole node on one GPU. In CUDA's usual 8 queues, they would hold each
   // other up.
-  if (std::getenv("SPLITQMC_REHEARSE") != nullptr) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*overwrite=*/0);
+  if (std::getenv("SPLITQMC_REHEARSE") != nullptr)
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*overwrite=*/0);
   try {
     const int gpus = static_cast<int>(visible_gpus().size());
     if (gpus == 0) return;

@@ -27,8 +27,8 @@ struct Evaluation {
   int first_real = 0;
   /// A hint that the call is one of a chain of short kernels on one stream, whose latency matters most.
   bool starts_early = false;
-  /// A hint that the points are scattered, and that the call is in no Recording, so the table may allocate the
-  /// memory to take them in a better order.
+  /// A hint that the points are scattered, and that the call is in no Recording, so the table may allocate
+  /// the memory to take them in a better order.
   bool may_sort = false;
 
   [[nodiscard]] bool is_valid() const {

@@ -32,12 +32,13 @@ TEST_P(StartOnANode, LeavesAnAccurateInverse) {
 }
 
 ON_BOTH_BACKENDS(StartOnANode,
-                 (std::vector<Case>{{"BeforeTheProbes", 0},
-                                    {"AfterTheProbes", 9},
-                                    {"SpinDown", 21},
-                                    {"Complex", 9, reference::SyntheticSpec::Orbitals::complex_bands},
-                                    {"Near", 9, reference::SyntheticSpec::Orbitals::real_parts, 2e-4},
-                                    {"NearAndComplex", 21, reference::SyntheticSpec::Orbitals::complex_bands, 1e-4}}));
+                 (std::vector<Case>{
+                     {"BeforeTheProbes", 0},
+                     {"AfterTheProbes", 9},
+                     {"SpinDown", 21},
+                     {"Complex", 9, reference::SyntheticSpec::Orbitals::complex_bands},
+                     {"Near", 9, reference::SyntheticSpec::Orbitals::real_parts, 2e-4},
+                     {"NearAndComplex", 21, reference::SyntheticSpec::Orbitals::complex_bands, 1e-4}}));
 
 }  // namespace
 }  // namespace splitqmc::test

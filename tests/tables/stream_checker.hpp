@@ -9,7 +9,6 @@
 #include <set>
 #include <string>
 #include <utility>
-#include <utility>
 #include <vector>
 
 #include "base/device/device.hpp"

@@ -273,7 +273,8 @@ TEST(StreamOrder, TheSmallBudgetMakesMoreChunksThanAreUnderWay) {
   const RatioRequest request{.count = 4 * Caller::points_for_each};
   const auto chunks = [&](std::int64_t budget) {
     return chunks_needed(ForeignSlices::of(orbitals().shape, 1, 3),
-                         {.count = 4 * Caller::rows_for_each, .ascending = true}, {&request, 1}, budget, false);
+                         {.count = 4 * Caller::rows_for_each, .ascending = true}, {&request, 1}, budget,
+                         false);
   };
   EXPECT_EQ(chunks(one_chunk), 1);
   EXPECT_GT(chunks(many_chunks), chunks_in_flight);

@@ -40,7 +40,8 @@ struct StoreGradients {
   template <class Team>
   SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t point) const {
     copy_row(team, walkers.template gradients<Real>(walkers.index(run.walker(point), run.electron(point))),
-             orbital_values.template orbitals<Real>(point, 1), walkers.layout.derivative_rows() * walkers.layout.row_reals);
+             orbital_values.template orbitals<Real>(point, 1),
+             walkers.layout.derivative_rows() * walkers.layout.row_reals);
   }
 };
 
@@ -137,8 +138,8 @@ class Batch final : public WalkerBatch {
   [[nodiscard]] PhaseTimer& timer() override { return crowd_.timer; }
 
  private:
-  /// Collective. Mends the inverses that the sweep has spoilt, to well within the limit. Ranks that exchange orbitals do so
-  /// together.
+  /// Collective. Mends the inverses that the sweep has spoilt, to well within the limit. Ranks that exchange
+  /// orbitals do so together.
   void repair_inverses(const MoveRule& rule) {
     crowd_.timer.begin("inverse check");
     const std::array<std::vector<int>, 2> failed = check_.failed(row_error_limit(rule));

@@ -114,7 +114,8 @@ struct MoveStep {
       const bool supposed = timing != MoveTiming::after_orbitals;
       knows_next = supposed && accepted;
       if (supposed && !accepted && team.thread_index() == 0)
-        walkers.place(move.walker, move.electron, walkers.positions[walkers.index(move.walker, move.electron)]);
+        walkers.place(move.walker, move.electron,
+                      walkers.positions[walkers.index(move.walker, move.electron)]);
       team.sync();
       if (accepted) determinant.finish(team, move);
     } else {
@@ -166,8 +167,8 @@ struct MoveStep {
     determinant.prefetch(team, walkers, move);
   }
 
-  /// Makes one of the two sums. The moved electron's own sum does not depend on where that electron is held, so
-  /// the other team may put it at its trial position meanwhile.
+  /// Makes one of the two sums. The moved electron's own sum does not depend on where that electron is held,
+  /// so the other team may put it at its trial position meanwhile.
   template <class Team>
   SPLITQMC_KERNEL void sum_ahead(const Team& team, const Move& move, bool of_next) const {
     if (of_next && !move.proposes()) return;

@@ -19,7 +19,7 @@ int overlapping_crowds(int rows) { return rows < 32 || rows > 1024 ? 1 : rows > 
 int choose_crowds(const PipelineSettings& settings, const SweepWork& work) {
   if (settings.crowds) return *settings.crowds;
   if (!work.on_gpu) return 1;
-  if (work.slow_link) return std::clamp(work.walkers / 16, 1, work.recordable ? 4 : 2);
+  if (work.slow_link) return std::clamp(work.walkers / 32, 1, work.recordable ? 4 : 2);
   return work.recordable && work.walkers >= 256 ? overlapping_crowds(work.rows) : 1;
 }
 

@@ -18,7 +18,8 @@ namespace splitqmc {
 /// A Sweep keeps the Noise of each electron and a Proposal, besides the memory of its parts.
 /// Each crowd has a cuBLAS handle and recordings.
 inline MemoryUse sweep_memory(const WalkerLayout& layout) {
-  return scratch_per_walker(layout.electrons * sizeof(Noise) + sizeof(Proposal) + sizeof(MoveJastrow<double>)) +
+  return scratch_per_walker(layout.electrons * sizeof(Noise) + sizeof(Proposal) +
+                            sizeof(MoveJastrow<double>)) +
          delayed_update_memory(layout) + panel_basis_memory(layout) +
          MemoryUse{.fixed_bytes =
                        (overlapping_crowds(layout.largest_determinant()) - 1) * (std::int64_t{64} << 20)};
@@ -109,7 +110,8 @@ class Sweep {
                      jastrow_,
                      rule,
                      noise,
-                     proposals_.room_for(count), sums_ahead_.room_for(count),
+                     proposals_.room_for(count),
+                     sums_ahead_.room_for(count),
                      probes,
                      jastrow_.cell.periodic != Vec3<Real>{1, 1, 1}};
       accepted_[spin] = update_.prepare(spin);
@@ -296,7 +298,8 @@ class Sweep {
     whole_.timer.begin("moves");
     step.first_walker = part.slots.first;
     if constexpr (projects<Step>) step.determinant.slots = part.slots;
-    part.crowd->run.for_each_team(part.slots.size() * step.items_of_walker(), layout_.row_values(), step, whole_.size());
+    part.crowd->run.for_each_team(part.slots.size() * step.items_of_walker(), layout_.row_values(), step,
+                                  whole_.size());
   }
 
   Crowd<Executor>& whole_;

@@ -51,7 +51,8 @@ struct FindNextTMove {
     auto& sums = team.template memory<std::array<double, groups>>();
     for (int group = team.thread_index(); group < groups; group += team.size()) {
       double sum = 0;
-      for (int e = group * in_group; e < std::min((group + 1) * in_group, int{electrons}); ++e) sum += own[e].weight;
+      for (int e = group * in_group; e < std::min((group + 1) * in_group, int{electrons}); ++e)
+        sum += own[e].weight;
       sums[group] = sum;
     }
     team.sync();
@@ -118,8 +119,9 @@ class TMoves {
     touched_ions_.zeroed(count * std::int64_t{nonlocal_.regions().ions.stride});
     std::int64_t total = 0;
     for (bool first_round = true;; first_round = false) {
-      crowd_.run.for_each_team(count, electrons / 8, FindNextTMove{nonlocal_.tmove_of(), walkers().identities, electrons, key,
-                                               one_draw, first_round, moved_electrons_.room_for(count)});
+      crowd_.run.for_each_team(count, electrons / 8,
+                               FindNextTMove{nonlocal_.tmove_of(), walkers().identities, electrons, key,
+                                             one_draw, first_round, moved_electrons_.room_for(count)});
       const std::vector<int> moved_electrons = moved_electrons_.download(count);
       const std::int64_t moves =
           std::count_if(moved_electrons.begin(), moved_electrons.end(), [&](int e) { return e < electrons; });
@@ -153,7 +155,8 @@ class TMoves {
     const ElectronList moved = list(set, moved_electrons, [](int moved_electron) {
       return Range{moved_electron, moved_electron + 1};
     });
-    const OrbitalValues<Real> orbital_values = orbital_buffer_.room_for(moved.count, crowd_.layout.derivatives());
+    const OrbitalValues<Real> orbital_values =
+        orbital_buffer_.room_for(moved.count, crowd_.layout.derivatives());
     const int length = crowd_.layout.row_values();
     const int rows = crowd_.layout.largest_determinant();
     crowd_.run.for_each(

@@ -21,7 +21,8 @@ struct WholeRows {
   }
 
   template <class Team>
-  SPLITQMC_KERNEL void prefetch(const Team& team, const Walkers<RealOf<Value>>& walkers, const Move& move) const {
+  SPLITQMC_KERNEL void prefetch(const Team& team, const Walkers<RealOf<Value>>& walkers,
+                                const Move& move) const {
     team.prefetch(walkers.template gradients<Value>(walkers.index(move.walker, move.electron + 1)),
                   3 * walkers.layout.row_values() * static_cast<int>(sizeof(Value)));
   }

@@ -1,5 +1,5 @@
-// The kinetic energy. It takes ∇D / D and ∇²D / D from the derivatives that a walker stores, and asks the table
-// for those that it does not.
+// The kinetic energy. It takes ∇D / D and ∇²D / D from the derivatives that a walker stores, and asks the
+// table for those that it does not.
 #pragma once
 
 #include "base/device/rows.hpp"
@@ -76,7 +76,8 @@ struct ListPositions {
   }
 };
 
-/// Computes one electron's kinetic energy from its stored gradients, and if `Rows` is 4 its stored Laplacians.
+/// Computes one electron's kinetic energy from its stored gradients, and if `Rows` is 4 its stored
+/// Laplacians.
 template <class Value, int Rows>
 struct KineticEnergy {
   Walkers<RealOf<Value>> walkers;
@@ -90,7 +91,7 @@ struct KineticEnergy {
     const int index = indices[i];
     const std::array<Value, Rows> dots = team.template sum<RealOf<Value>>(
         partial_dots<Rows>(team, walkers.template row<Value>(index), walkers.template gradients<Value>(index),
-                        walkers.layout.row_values()));
+                           walkers.layout.row_values()));
     if (team.thread_index() != 0) return;
     const double laplacian = Rows == 4 ? real_part(dots.back()) : laplacians[i];
     store(index, log_derivatives(dots.data(), {laplacian}, jastrow[index]));
@@ -182,10 +183,11 @@ class Kinetic {
           list.count, KineticEnergyOfRatios<Value>{list.indices, results_.data(), sums_.data(), store});
     const int width = crowd_.layout.row_values() / 2;
     if (crowd_.layout.has_laplacians())
-      crowd_.run.for_each_team(list.count, width,
-                               KineticEnergy<Value, 4>{walkers(), list.indices, nullptr, sums_.data(), store});
+      crowd_.run.for_each_team(
+          list.count, width, KineticEnergy<Value, 4>{walkers(), list.indices, nullptr, sums_.data(), store});
     else
-      crowd_.run.for_each_team(list.count, width,
+      crowd_.run.for_each_team(
+          list.count, width,
           KineticEnergy<Value, 3>{walkers(), list.indices, results_.data(), sums_.data(), store});
   }
 

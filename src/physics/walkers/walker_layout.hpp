@@ -33,7 +33,9 @@ struct WalkerLayout {
   }
   /// What a walker needs of the orbitals at an electron's new position.
   [[nodiscard]] Derivatives derivatives() const {
-    return has_laplacians() ? Derivatives::laplacian : has_gradients() ? Derivatives::gradient : Derivatives::value;
+    return has_laplacians()  ? Derivatives::laplacian
+           : has_gradients() ? Derivatives::gradient
+                             : Derivatives::value;
   }
   [[nodiscard]] SPLITQMC_HD int spin_of(int electron) const { return electron < first_down ? 0 : 1; }
   [[nodiscard]] SPLITQMC_HD Range electrons_of(int spin) const {

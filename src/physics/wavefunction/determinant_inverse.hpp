@@ -18,8 +18,8 @@ constexpr std::int64_t inversion_bytes(bool gpu) { return std::int64_t{gpu ? 768
 /// every four walkers.
 constexpr double more_matrices_per_walker(std::int64_t size) { return size > 1024 ? 0.25 : 0; }
 
-/// The matrices take up to a quarter more with their factors and pivots; a few floats for each electron note its
-/// change.
+/// The matrices take up to a quarter more with their factors and pivots; a few floats for each electron note
+/// its change.
 inline MemoryUse inverse_memory(const WalkerLayout& layout) {
   const std::int64_t size = layout.largest_determinant();
   const std::int64_t matrix_bytes =
@@ -220,7 +220,8 @@ class DeterminantInverse {
     const int walkers = slots.size();
     log_determinants_.zeroed(std::int64_t{2} * crowd_.size());
     changes_sq_.room_for(crowd_.electron_count());
-    for (int spin = 0; spin < 2; ++spin) in_rounds(spin, slots, 1, [&](Range some) { invert(spin, some, nullptr); });
+    for (int spin = 0; spin < 2; ++spin)
+      in_rounds(spin, slots, 1, [&](Range some) { invert(spin, some, nullptr); });
     float largest = 0;
     const std::int64_t electrons = crowd_.layout.electrons;
     for (const float change : changes_sq_.download(walkers * electrons, slots.first * electrons))
@@ -228,8 +229,8 @@ class DeterminantInverse {
     return std::sqrt(largest);
   }
 
-  /// Collective. Mends one spin of the walkers in these slots, which may be none: by a Newton step if that leaves
-  /// no row a relative error above `limit`, and else from scratch.
+  /// Collective. Mends one spin of the walkers in these slots, which may be none: by a Newton step if that
+  /// leaves no row a relative error above `limit`, and else from scratch.
   void repair(int spin, std::span<const int> slots, double limit) {
     const std::int64_t size = crowd_.layout.electrons_of(spin).size();
     const Range places{0, static_cast<int>(slots.size())};
@@ -238,7 +239,8 @@ class DeterminantInverse {
     const bool refines = size > 0 && fitting_matrices(size) >= matrices_of_step;
     const int* listed = slots_.upload(slots);
     refinements_.room_for(places.size() * size);
-    in_rounds(spin, refines ? places : Range{}, matrices_of_step, [&](Range some) { refine(spin, some, listed); });
+    in_rounds(spin, refines ? places : Range{}, matrices_of_step,
+              [&](Range some) { refine(spin, some, listed); });
     if (refines && !slots.empty()) {
       const std::vector<RowRefinement> rows = refinements_.download(places.size() * size);
       unmended.clear();
@@ -249,7 +251,8 @@ class DeterminantInverse {
     log_determinants_.room_for(std::int64_t{2} * crowd_.size());
     changes_sq_.room_for(crowd_.electron_count());
     listed = slots_.upload(unmended);
-    in_rounds(spin, {0, static_cast<int>(unmended.size())}, 1, [&](Range some) { invert(spin, some, listed); });
+    in_rounds(spin, {0, static_cast<int>(unmended.size())}, 1,
+              [&](Range some) { invert(spin, some, listed); });
   }
 
   /// Returns ln |D| as [spin][walker], right after a run().
@@ -287,10 +290,11 @@ class DeterminantInverse {
     const int size = electrons.size();
     const std::int64_t count = walkers.size();
     const std::int64_t stride = round_up(size, 2);
-    const Elimination<Wide> work{{matrices_.room_for(matrices * count * size * stride), stride, size * stride},
-                                 size,
-                                 pivot_columns_.room_for(count * size),
-                                 pivot_rows_.room_for(count * size)};
+    const Elimination<Wide> work{
+        {matrices_.room_for(matrices * count * size * stride), stride, size * stride},
+        size,
+        pivot_columns_.room_for(count * size),
+        pivot_rows_.room_for(count * size)};
     crowd_.timer.begin("recompute: orbitals");
     orbital_buffer_.at_electrons(walkers, slots, electrons, spin, Derivatives::value,
                                  [&](const OrbitalValues<Real>& orbital_values, ElectronRun run, int points) {
@@ -311,15 +315,17 @@ class DeterminantInverse {
     const Matrices<Wide> overlaps{inverse.row(count, 0), slater.row_stride, slater.batch_stride};
     const ElectronRun run{electrons, std::int64_t{places.first} * size, slots};
     const Walkers<Real> walkers = crowd_.template walkers<Real>();
-    crowd_.run.for_each_team(std::int64_t{count} * size, size / 2, WidenInverse<Value>{walkers, run, inverse});
+    crowd_.run.for_each_team(std::int64_t{count} * size, size / 2,
+                             WidenInverse<Value>{walkers, run, inverse});
     const auto multiply = [&](const auto& a, const auto& b, const auto& c, bool adjoint_b) {
       crowd_.device.multiply(
           {scalar_of<Wide>, size, size, size, count, a.from(0, 0), b.from(0, 0), c.from(0, 0), adjoint_b});
     };
     multiply(inverse, slater, overlaps, true);
     multiply(overlaps, inverse, slater, false);
-    crowd_.run.for_each_team(std::int64_t{count} * size, size / 2,
-                             StoreRefinedRow<Value>{walkers, run, overlaps, slater, refinements_.data() + run.first});
+    crowd_.run.for_each_team(
+        std::int64_t{count} * size, size / 2,
+        StoreRefinedRow<Value>{walkers, run, overlaps, slater, refinements_.data() + run.first});
   }
 
   void invert(int spin, Range walkers, const int* slots) {

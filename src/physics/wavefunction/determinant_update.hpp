@@ -148,7 +148,8 @@ struct UpdateOwnRow {
     Value* row = walkers.template row<Value>(indices[i]);
     scale_row(team, row, conjugate(reciprocal(dot_rows(team, row, orbitals, length))), row, length);
     if (walkers.layout.has_gradients())
-      copy_row(team, walkers.template gradients<Value>(indices[i]), orbitals + length, walkers.layout.derivative_rows() * length);
+      copy_row(team, walkers.template gradients<Value>(indices[i]), orbitals + length,
+               walkers.layout.derivative_rows() * length);
   }
 };
 

@@ -1,8 +1,8 @@
 // Refines an inverse that has lost a few digits, by one Newton step in double precision.
 //
 // With the residual E_jk = a_j · φ(r_k) - δ_jk, the step is a_j ← a_j - Σ_k E_jk a_k. That is two matrix
-// products, where an inversion from scratch is a long chain of small kernels. The step leaves row j an error of
-// Σ_k E_jk Δ_k, where Δ_k is the change of row k, so it also tells whether it was enough.
+// products, where an inversion from scratch is a long chain of small kernels. The step leaves row j an error
+// of Σ_k E_jk Δ_k, where Δ_k is the change of row k, so it also tells whether it was enough.
 #pragma once
 
 #include <algorithm>
@@ -24,7 +24,8 @@ struct RowRefinement {
 inline bool is_refined(std::span<const RowRefinement> rows, double limit) {
   double changes_sq = 0;
   for (const RowRefinement& row : rows) changes_sq += row.change_sq;
-  return std::ranges::all_of(rows, [&](RowRefinement row) { return row.residual_sq * changes_sq <= limit * limit; });
+  return std::ranges::all_of(
+      rows, [&](RowRefinement row) { return row.residual_sq * changes_sq <= limit * limit; });
 }
 
 /// Copies one row of a walker's inverse into a matrix in double precision.

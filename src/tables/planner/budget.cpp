@@ -245,7 +245,8 @@ void lend_spare_memory_to_laplacians(TablePlan& plan, const Workload& work, int 
   plan.has_room_for_laplacians = true;
   plan.bytes_per_walker = larger;
   plan.walker_limit = static_cast<int>(limit);
-  plan.filling_walkers = std::min(static_cast<int>(plan.walker_limit / branching_headroom), plan.filling_walkers);
+  plan.filling_walkers =
+      std::min(static_cast<int>(plan.walker_limit / branching_headroom), plan.filling_walkers);
 }
 
 void lend_spare_memory_to_messages(TablePlan& plan, int ranks) {

@@ -57,8 +57,8 @@ void IpcEvaluations::finish(const Evaluation& evaluation) {
   if (!slices_.options.through_host) return;
   std::vector<RowCopy> copies;
   for (IpcLink& link : fork_.links())
-    add_result_copies(copies, static_cast<const std::byte*>(on_host(link, evaluation).out), link.owner.columns,
-                      slices_.precision, evaluation);
+    add_result_copies(copies, static_cast<const std::byte*>(on_host(link, evaluation).out),
+                      link.owner.columns, slices_.precision, evaluation);
   home_.copy_row_batch(copies);
 }
 

@@ -13,7 +13,8 @@ class IpcProjector final : public Projector {
  public:
   IpcProjector(Device& home, const IpcSlices& slices) : home_(home), slices_(slices) {
     for (const SliceOwner& owner : slices.owners) {
-      Part& part = parts_.emplace_back(owner.evaluator->make_projector(fork_.stream_of(owner)), partial_sums_);
+      Part& part =
+          parts_.emplace_back(owner.evaluator->make_projector(fork_.stream_of(owner)), partial_sums_);
       partial_sums_ += part.projector->partial_sums();
     }
   }

@@ -31,13 +31,15 @@ class IpcTable final : public OrbitalTable {
     moves_.reserve(points, derivatives);
   }
 
-  /// The chunks take turns on a few pipelines, while the home stream evaluates its own slices for all of them.
+  /// The chunks take turns on a few pipelines, while the home stream evaluates its own slices for all of
+  /// them.
   void start_ratios([[maybe_unused]] Device& home, const Rows& rows,
-                       std::span<const RatioRequest> requests) override {
+                    std::span<const RatioRequest> requests) override {
     assert(&home == &home_);
     if (std::ranges::all_of(requests, [](const RatioRequest& request) { return request.count == 0; })) return;
     const std::vector<RatioChunk> chunks = chunker_.cut(
-        rows, requests, chunks_needed(foreign_, rows, requests, slices_->options.message_bytes, slices_->slow_link));
+        rows, requests,
+        chunks_needed(foreign_, rows, requests, slices_->options.message_bytes, slices_->slow_link));
     const std::size_t used = std::min<std::size_t>(chunks.size(), chunks_in_flight);
     while (pipelines_.size() < used) pipelines_.emplace_back(home_, *slices_);
     sums_.start(static_cast<int>(slices_->owners.size()), requests);

@@ -37,7 +37,7 @@ class MessagePassingTable final : public OrbitalTable {
 
   /// The chunks take turns on a few channels, so that one is evaluated while the next travels.
   void start_ratios([[maybe_unused]] Device& device, const Rows& rows,
-                       std::span<const RatioRequest> requests) override {
+                    std::span<const RatioRequest> requests) override {
     assert(&device == &device_);
     const std::int64_t count =
         ranks_.max(chunks_needed(foreign_, rows, requests, slices_->group.message_bytes, true));
