@@ -1,7 +1,4 @@
 // A sweep: one attempted move of each electron in turn. move_kernels.hpp has the Metropolis test.
-//
-// Each move waits for its orbitals, which for a split table come over a link. So the walkers are divided into
-// crowds with a stream each, and one crowd's messages and orbitals overlap with another's moves and updates.
 #pragma once
 
 #include <deque>
@@ -9,8 +6,9 @@
 #include <vector>
 
 #include "physics/batch/move_kernels.hpp"
-#include "physics/batch/panel_basis.hpp"
+#include "physics/batch/panel_buffers.hpp"
 #include "physics/batch/pipelining.hpp"
+#include "physics/batch/sweep_crowd.hpp"
 #include "physics/batch/whole_rows.hpp"
 
 namespace splitqmc {
@@ -24,43 +22,6 @@ inline MemoryUse sweep_memory(const WalkerLayout& layout) {
          MemoryUse{.fixed_bytes =
                        (overlapping_crowds(layout.largest_determinant()) - 1) * (std::int64_t{64} << 20)};
 }
-
-/// Some of a rank's walkers, with the stream and the table channels on which a sweep moves them.
-template <class Executor>
-class SweepCrowd {
- public:
-  /// The crowd has a stream of its own, unless it is the only one.
-  SweepCrowd(Crowd<Executor>& whole, bool is_alone)
-      : own_stream_(is_alone ? nullptr : whole.device.make_stream(Priority::normal)),
-        stream(is_alone ? whole.device : *own_stream_) {
-    for (OrbitalTable* table : whole.tables) {
-      const bool projects = !whole.layout.has_gradients();
-      projectors_.push_back(projects ? table->make_projector(stream) : nullptr);
-      channels_.push_back(is_alone || projects ? nullptr : table->make_channel(stream));
-      tables_.push_back(channels_.back() ? channels_.back().get() : table);
-    }
-  }
-
-  [[nodiscard]] OrbitalTable& table_of(int spin) const { return *tables_[tables_.size() == 1 ? 0 : spin]; }
-  /// Only walkers that lack their gradients have one.
-  [[nodiscard]] Projector& projector_of(int spin) const {
-    return *projectors_[tables_.size() == 1 ? 0 : spin];
-  }
-
- private:
-  std::unique_ptr<Device> own_stream_;
-  std::vector<std::unique_ptr<OrbitalTable>> channels_;
-  std::vector<std::unique_ptr<Projector>> projectors_;
-  std::vector<OrbitalTable*> tables_;
-
- public:
-  Device& stream;
-  Executor run{stream};
-  Range slots;
-  std::array<std::unique_ptr<Recording>, 2> recordings{stream.make_recording(),
-                                                       stream.make_recording()};  ///< by spin
-  Buffer<int> panel_start{stream};
-};
 
 /// Sweeps the walkers. For each electron, one kernel evaluates the orbitals at every walker's proposed
 /// position, and a MoveStep follows it.
@@ -85,6 +46,9 @@ class Sweep {
   }
 
  private:
+  /// The first half of a table's call sends its points, and the second waits for the results.
+  enum class Half : std::uint8_t { first, second };
+
   template <class Step>
   static constexpr bool projects = std::is_same_v<decltype(Step::determinant), PanelBasis<Value>>;
 
@@ -158,14 +122,8 @@ class Sweep {
 
   template <class Step>
   void move_spin(Crowds crowds, const Step& step, int spin, bool graphs) {
-    const Range electrons = layout_.electrons_of(spin);
-    if (electrons.size() == 0) return;
-    for (SweepCrowd<Executor>* crowd : crowds) {
-      if constexpr (projects<Step>)
-        crowd->projector_of(spin).begin(crowd->slots.size(), electrons.size(), layout_.reals_per_value);
-      else
-        crowd->table_of(spin).begin_repeats(crowd->slots.size(), layout_.derivatives(), electrons.size());
-    }
+    if (layout_.electrons_of(spin).size() == 0) return;
+    for (SweepCrowd<Executor>* crowd : crowds) crowd->begin(layout_, spin);
 
     if (crowds.size() == 1 && !graphs) {
       // The CPU gives each thread a walker at a time, where the table allows it.
@@ -177,12 +135,7 @@ class Sweep {
       for (SweepCrowd<Executor>* crowd : crowds) parts.push_back({crowd, crowd->slots});
       move_panels(parts, step, spin, graphs);
     }
-    for (SweepCrowd<Executor>* crowd : crowds) {
-      if constexpr (projects<Step>)
-        crowd->projector_of(spin).end();
-      else
-        crowd->table_of(spin).end_repeats();
-    }
+    for (SweepCrowd<Executor>* crowd : crowds) crowd->end(layout_, spin);
   }
 
   /// Some walkers, and the crowd whose stream moves them.
@@ -235,18 +188,18 @@ class Sweep {
       const int stage = step.electron - step.panel.first;
       const bool is_plain = stage < 0 || (timing_ == MoveTiming::starts_early && !step.recorded);
       step.timing = is_plain ? MoveTiming::after_orbitals : timing_;
-      for (const Part& part : parts) ask_table(part, step, spin, stage, false);
+      for (const Part& part : parts) ask_table(part, step, spin, stage, Half::first);
       if (step.timing == MoveTiming::sums_ahead) {
         for (const Part& part : parts) launch_move(part, step);
         step.timing = MoveTiming::sums_made;
       }
       for (const Part& part : parts) {
-        ask_table(part, step, spin, stage, true);
+        ask_table(part, step, spin, stage, Half::second);
         launch_move(part, step);
       }
     }
     if constexpr (projects<Step>)
-      for (const Part& part : parts) ask_table(part, step, spin, Projection::closing, true);
+      for (const Part& part : parts) ask_table(part, step, spin, Projection::closing, Half::second);
   }
 
   template <class Step>
@@ -274,22 +227,22 @@ class Sweep {
     close_panel(part, step, spin);
   }
 
-  /// Starts or completes the table's call for one stage of a panel.
+  /// Makes one half of the table's call for a stage of a panel.
   template <class Step>
-  void ask_table(const Part& part, Step& step, int spin, [[maybe_unused]] int stage, bool completes) {
+  void ask_table(const Part& part, Step& step, int spin, [[maybe_unused]] int stage, Half half) {
     whole_.timer.begin("orbitals for moves");
     if constexpr (projects<Step>) {
       step.determinant.slots = part.slots;
       Projection projection = step.determinant.projection(step.walkers, stage);
       projection.starts_early = step.starts_early();
       Projector& projector = part.crowd->projector_of(spin);
-      completes ? projector.project(projection) : projector.start(projection);
+      half == Half::second ? projector.project(projection) : projector.start(projection);
     } else {
       Evaluation evaluation = step.determinant.orbital_values.evaluation(part.slots);
       evaluation.starts_early = step.starts_early();
       OrbitalTable& table = part.crowd->table_of(spin);
-      completes ? table.evaluate(part.crowd->stream, evaluation)
-                : table.start_evaluation(part.crowd->stream, evaluation);
+      half == Half::second ? table.evaluate(part.crowd->stream, evaluation)
+                           : table.start_evaluation(part.crowd->stream, evaluation);
     }
   }
 
