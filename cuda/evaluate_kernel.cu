@@ -41,7 +41,7 @@ void launch_evaluation(const GpuQueue& queue, const TableView& table, std::span<
     using Real = decltype(real);
     constexpr Derivatives wanted = decltype(derivatives)::value;
     for_each_slice_list(slices, pairs_in_thread<Real>, [&](const SliceList& list, bool /*first*/) {
-      launch_early(evaluation.starts_early, evaluate_kernel<Real, wanted>,
+      launch_early(evaluation.starts_early && !sorts, evaluate_kernel<Real, wanted>,
                    blocks_for(evaluation.count * list.items, threads), threads, queue.stream, table, list,
                    evaluation, order);
     });

@@ -90,8 +90,7 @@ __device__ Real term_of_thread(const Columns<Real>& row,
   return share_out_sums(products);
 }
 
-/// Returns one of the `count` points from `first` on. They may be a link away, so the block reads them
-/// together.
+/// Returns one of the `count` points from `first` on. They may be a link away, so one read takes all.
 __device__ KeyedPoint read_point(const Projection& call, std::int64_t first, int count, std::int64_t point) {
   constexpr int words = sizeof(KeyedPoint) / sizeof(uint4);
   __shared__ SharedRoom<KeyedPoint, most_threads / components> points;

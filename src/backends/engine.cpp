@@ -19,6 +19,7 @@ Model with_gradients(Model model, Gradients gradients) {
   return model;
 }
 
+/// manual/split-tables.md lists the values of the variable.
 std::optional<Gradients> gradients_asked() {
   const std::optional<int> number = environment_integer("SPLITQMC_STORE_GRADIENTS", 0, 3);
   if (!number) return std::nullopt;
@@ -34,7 +35,7 @@ Gradients gradients_for(const Communicator& ranks, const TablePlan& plan, const 
   const bool slow_link = ranks.any(table.has_slow_link());
   if (!plan.stores_gradients) return Gradients::nowhere;
   if (const std::optional<Gradients> asked = gradients_asked()) return *asked;
-  if (!slow_link) return plan.has_room_for_laplacians ? Gradients::with_laplacians : Gradients::in_walkers;
+  if (!slow_link) return plan.laplacian_bytes > 0 ? Gradients::with_laplacians : Gradients::in_walkers;
   log.info("  The gradients of the orbitals stay beside the slices, to spare the links");
   return Gradients::beside_table;
 }
@@ -107,7 +108,10 @@ class PlannedEngine final : public Engine {
   [[nodiscard]] WalkerBatch& batch() override { return *batch_; }
   [[nodiscard]] PeerExchange& peers() override { return placed_.peers(); }
   [[nodiscard]] int filling_walkers_per_rank() const override { return plan_.filling_walkers; }
-  [[nodiscard]] int walker_limit_per_rank() const override { return plan_.walker_limit; }
+  [[nodiscard]] int walker_limit_per_rank() const override {
+    const std::int64_t unused = gradients_ == Gradients::with_laplacians ? 0 : plan_.laplacian_bytes;
+    return static_cast<int>(plan_.walker_limit * plan_.bytes_per_walker / (plan_.bytes_per_walker - unused));
+  }
   [[nodiscard]] TableReport table_report() const override { return placed_.set().report(); }
   [[nodiscard]] Traffic take_traffic() override { return placed_.set().take_traffic(); }
 
@@ -140,8 +144,7 @@ Workload workload_of(const Model& model, MemoryUse estimators) {
     return batch_memory(with_gradients(model, gradients));
   };
   const std::optional<Gradients> asked = gradients_asked();
-  // Where the gradients go is settled only once the links have been timed, and the place makes little
-  // difference.
+  // Where the gradients go is settled only once the links have been timed. Both places take about as much.
   const MemoryUse usual =
       std::ranges::max({memory_with(Gradients::in_walkers), memory_with(Gradients::beside_table)}, {},
                        &MemoryUse::bytes_per_walker);

@@ -168,8 +168,7 @@ RankResources resources_on_node(const Communicator& job, bool use_gpu, bool choo
 void start_gpu_before_mpi([[maybe_unused]] const TableRequest& request) {
 #if SPLITQMC_HAVE_CUDA
   if (request.back_end == BackEnd::cpu) return;
-  // A rehearsal puts the streams of a whole node on one GPU. In CUDA's usual 8 queues, they would hold each
-  // other up.
+  // A rehearsal puts the streams of a whole node on one GPU. CUDA's usual 8 queues would hold them up.
   if (std::getenv("SPLITQMC_REHEARSE") != nullptr)
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*overwrite=*/0);
   try {

@@ -89,16 +89,16 @@ std::vector<std::vector<Transfer>> in_rounds(std::span<const Transfer> transfers
   return rounds;
 }
 
-TransitCosts transit_costs(bool on_gpu, Transport transport, int electrons, std::size_t walker_bytes) {
-  // A recompute needs a value and a gradient of each orbital, and then the values again. That makes five
-  // matrices where a walker holds four, so it cannot pay if a split table sends them the way walkers go. On
-  // the CPU it took ten times as long as sending.
+TransitCosts transit_costs(bool on_gpu, Transport transport, int electrons, std::size_t walker_bytes,
+                           std::int64_t inverse_bytes) {
+  // A recompute needs at least as many bytes of orbitals as a walker holds, so it cannot pay if a split table
+  // sends them the way walkers go. On the CPU it took ten times as long as sending.
   if (!on_gpu || transport == Transport::mpi || transport == Transport::nccl) return {};
-  constexpr double orbital_bytes_per_walker_byte = 5.0 / 4;
 
-  // These two rates, in bytes of walkers a second, come from timings at 1728 electrons on an H100.
+  // These rates come from timings at 1728 electrons on an H100. The last two count the bytes of the inverses.
   constexpr double staged_rate = 5.7e9;
-  constexpr double recompute_rate = 44e9;
+  constexpr double inversion_rate = 14.6e9;
+  constexpr double derivatives_rate = 43e9;
   // These figures are nominal, or estimated.
   constexpr double network_rate = 12.5e9;
   constexpr double gpu_link_rate = 50e9;
@@ -107,11 +107,14 @@ TransitCosts transit_costs(bool on_gpu, Transport transport, int electrons, std:
 
   const auto bytes = static_cast<double>(walker_bytes);
   const double n = electrons;
-  const double from_slices = transport == Transport::ipc ? orbital_bytes_per_walker_byte * bytes : 0;
+  const auto inverse = static_cast<double>(inverse_bytes);
+  const bool has_derivatives = bytes > 2 * inverse;
+  const double computing = inverse / inversion_rate + (has_derivatives ? inverse / derivatives_rate : 0);
+  const double from_slices = transport == Transport::ipc ? inverse + (has_derivatives ? bytes : 0) : 0;
   return {.send_within_node = bytes / staged_rate,
           .send_between_nodes = bytes / staged_rate + bytes / network_rate,
           .start_recompute = n * pivot_seconds,
-          .recompute = bytes / recompute_rate + n * n * n / 2 / flop_rate + from_slices / gpu_link_rate};
+          .recompute = computing + n * n * n / 2 / flop_rate + from_slices / gpu_link_rate};
 }
 
 Cargo faster_cargo(std::span<const Transfer> transfers, std::span<const int> nodes,

@@ -45,8 +45,10 @@ struct TransitCosts {
 };
 
 /// The costs follow from sizes and placement, and never from a clock, so that a run can be repeated.
-/// manual/methods.md gives their sources. `transport` is that of the orbital table.
-TransitCosts transit_costs(bool on_gpu, Transport transport, int electrons, std::size_t walker_bytes);
+/// manual/methods.md gives their sources. `transport` is that of the orbital table. What a walker holds
+/// besides its inverses is mostly the derivatives of its orbitals, if it keeps them.
+TransitCosts transit_costs(bool on_gpu, Transport transport, int electrons, std::size_t walker_bytes,
+                           std::int64_t inverse_bytes);
 
 /// Returns what the walkers should carry so that the busiest rank is done soonest.
 Cargo faster_cargo(std::span<const Transfer> transfers, std::span<const int> nodes,

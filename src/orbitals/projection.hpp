@@ -1,4 +1,5 @@
-// Projections, by which a sweep moves electrons without ever seeing the gradients of their orbitals.
+// Projections of the orbitals onto rows of an inverse, by which a sweep moves electrons without ever seeing
+// their gradients. The word has nothing to do with pseudopotentials here, or with the projection of DMC.
 //
 // A sweep takes the rows a_m of an inverse a panel at a time. Until the panel ends, each updated row is a
 // combination of those that it began with, so a move needs only their dot products with φ and ∇φ. The rows

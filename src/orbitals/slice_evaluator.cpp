@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "base/core/error.hpp"
+
 namespace splitqmc {
 
 /// The kernels read the caller's rows and write its values in place, so nothing is left for the closing.
@@ -35,8 +37,14 @@ std::unique_ptr<Projector> SliceEvaluator::make_projector(Device& stream) {
 
 std::int64_t SliceEvaluator::keep_gradients(std::int64_t keys) {
   kept_.notes = nullptr;
-  gradients_.allocate(3 * keys * kept_.stride * bytes_of(precision_));
-  notes_.allocate(keys);
+  try {
+    gradients_.allocate(3 * keys * kept_.stride * bytes_of(precision_));
+    notes_.allocate(keys);
+  } catch (const OutOfMemory&) {
+    // If memory is scarcer than planned, these slices evaluate every gradient again, which changes no result.
+    gradients_.allocate(0);
+    return 0;
+  }
   kept_.rows = gradients_.data();
   kept_.notes = notes_.zeroed(keys);
   device_.wait();

@@ -316,7 +316,8 @@ RunResult run_deck(const Job& job) {
                            .electrons = calculation.model.electron_count(),
                            .costs = transit_costs(engine->back_end() != BackEnd::cpu, report.table.transport,
                                                   calculation.model.electron_count(),
-                                                  engine->batch().slots().packed_walker_bytes())}),
+                                                  engine->batch().slots().packed_walker_bytes(),
+                                                  calculation.model.walker_layout().inverse_bytes())}),
                start.progress,
                std::move(report)};
   run.checkpoint_is_within_section = start.progress.within_section();

@@ -209,7 +209,7 @@ TEST(Balancing, AChainOfTransfersTakesNoMoreRoundsThanItsBusiestRankNeeds) {
 Cargo cargo(int electrons, int count, bool same_node, bool on_gpu = true, Transport table = Transport::none) {
   const std::size_t bytes = std::size_t{8} * electrons * electrons;
   return faster_cargo(Transfers{{0, 1, count}}, std::vector{0, same_node ? 0 : 1},
-                      transit_costs(on_gpu, table, electrons, bytes));
+                      transit_costs(on_gpu, table, electrons, bytes, bytes / 4));
 }
 
 TEST(Balancing, SendsPositionsOnlyWhereARecomputeRepaysItsLatency) {

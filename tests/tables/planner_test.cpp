@@ -413,14 +413,14 @@ TEST(Planner, StoresTheLaplaciansOnlyInMemoryThatThePopulationCanSpare) {
     const TableRequest request{.splitting = Splitting::over_node, .walkers = 6 * walkers, .branching = true};
     const TablePlan plan = make_plan(topology_of(summit), work, request);
     EXPECT_EQ(plan.capacity, plain.capacity);
-    EXPECT_EQ(plan.bytes_per_walker, plain.bytes_per_walker + (plan.has_room_for_laplacians ? 5 * mib : 0));
+    EXPECT_EQ(plan.bytes_per_walker, plain.bytes_per_walker + (plan.laplacian_bytes > 0 ? 5 * mib : 0));
     EXPECT_LE(plan.walker_limit * plan.bytes_per_walker, plain.capacity.vmc * plain.bytes_per_walker);
     EXPECT_GE(plan.walker_limit, 1.25 * walkers);
-    with_room += plan.has_room_for_laplacians ? 10 : 0;
+    with_room += plan.laplacian_bytes > 0 ? 10 : 0;
   }
   EXPECT_NEAR(with_room, plain.capacity.dmc_target * 0.8, plain.capacity.dmc_target * 0.1);
   const TableRequest by_mpi{.transport = Transport::mpi, .walkers = 60};
-  EXPECT_FALSE(make_plan(topology_of(summit), work, by_mpi).has_room_for_laplacians);
+  EXPECT_EQ(make_plan(topology_of(summit), work, by_mpi).laplacian_bytes, 0);
 }
 
 TEST(SliceRanges, CoverEveryColumnPairOnceEvenlyAndWithinTheBudget) {

@@ -61,7 +61,7 @@ struct MoveStep {
   MoveRule rule;
   const Noise* noise;
   Proposal* proposals;
-  MoveJastrow<Real>* sums_ahead;
+  MoveJastrow<Real>* made_sums;
   Probes<Value> probes;
   bool has_walls = false;
   Determinant determinant;
@@ -97,7 +97,7 @@ struct MoveStep {
       const Trial trial{proposals[move.walker], noise[walkers.index(move.walker, move.electron)]};
       if (!starts_early()) determinant.receive(team, move);
       if (timing == MoveTiming::sums_made) {
-        if (team.thread_index() == 0) u = sums_ahead[move.walker];
+        if (team.thread_index() == 0) u = made_sums[move.walker];
       } else {
         const Vec3<Real> fractions = walkers.cell.fractions_of(trial.proposal.position);
         if (starts_early() && team.thread_index() == 0) electrons.set(move.electron, fractions);
@@ -111,9 +111,9 @@ struct MoveStep {
       }
       if (Determinant::is_shared) team.sync();
       const bool accepted = decide(team, move, rows, trial, u.of_moved);
-      const bool supposed = timing != MoveTiming::after_orbitals;
-      knows_next = supposed && accepted;
-      if (supposed && !accepted && team.thread_index() == 0)
+      const bool assumed_accepted = timing != MoveTiming::after_orbitals;
+      knows_next = assumed_accepted && accepted;
+      if (assumed_accepted && !accepted && team.thread_index() == 0)
         walkers.place(move.walker, move.electron,
                       walkers.positions[walkers.index(move.walker, move.electron)]);
       team.sync();
@@ -182,7 +182,7 @@ struct MoveStep {
       team.sync();
     }
     const JastrowSum<Real> sum = team.template sum<Real>(jastrow_at(team, move.walker, summed, centre));
-    MoveJastrow<Real>& both = sums_ahead[move.walker];
+    MoveJastrow<Real>& both = made_sums[move.walker];
     if (team.thread_index() == 0) (of_next ? both.of_next : both.of_moved) = sum;
   }
 
@@ -193,8 +193,7 @@ struct MoveStep {
         Sums<Count>{partial_dots<Count>(team, row, orbitals, length), u.value, u.gradient});
   }
 
-  /// Proposes r' = r + drift + η for the next electron, where η is Gaussian with the variance τ along each
-  /// axis.
+  /// Proposes r' = r + drift + η for the next electron. η is Gaussian, with the variance τ along each axis.
   template <class Team>
   SPLITQMC_KERNEL void propose(const Team& team, const Move& move, const MoveRows<Value>& rows,
                                const JastrowSum<Real>& u) const {

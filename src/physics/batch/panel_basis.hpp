@@ -33,7 +33,7 @@ struct PanelBasis {
   int keys_of_walker = 0;
   PanelState<Value>* states = nullptr;
   int* indices = nullptr;          ///< of each panel's electrons
-  KeyedPoint* standing = nullptr;  ///< where they stand
+  KeyedPoint* standing = nullptr;  ///< where they stand before their moves
   KeyedPoint* trials = nullptr;
   Value* dots = nullptr;  ///< for `slots`, those of the opening and then those of the present move
   Value* values = nullptr;

@@ -75,7 +75,7 @@ class Sweep {
                      rule,
                      noise,
                      proposals_.room_for(count),
-                     sums_ahead_.room_for(count),
+                     made_sums_.room_for(count),
                      probes,
                      jastrow_.cell.periodic != Vec3<Real>{1, 1, 1}};
       accepted_[spin] = update_.prepare(spin);
@@ -266,7 +266,7 @@ class Sweep {
   std::optional<PanelBuffers<Executor, Value>> panels_;  ///< only for projections
   Buffer<Noise> noise_{whole_.device};
   Buffer<Proposal> proposals_{whole_.device};
-  Buffer<MoveJastrow<Real>> sums_ahead_{whole_.device};
+  Buffer<MoveJastrow<Real>> made_sums_{whole_.device};
   SweepCrowd<Executor> alone_{whole_, true};
   std::deque<SweepCrowd<Executor>> several_;
 };

@@ -76,8 +76,7 @@ struct ListPositions {
   }
 };
 
-/// Computes one electron's kinetic energy from its stored gradients, and if `Rows` is 4 its stored
-/// Laplacians.
+/// Computes one electron's kinetic energy from its stored gradients, and with 4 `Rows` its Laplacians.
 template <class Value, int Rows>
 struct KineticEnergy {
   Walkers<RealOf<Value>> walkers;

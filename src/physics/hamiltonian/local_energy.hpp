@@ -113,7 +113,7 @@ class LocalEnergy {
     const Rows rows = crowd_.inverse_rows(list);
     crowd_.tables[set]->start_ratios(crowd_.device, rows, requests);
     if (set == 0) {
-      // This needs no table, so it fills the time in which the rows travel to the slices.
+      // This needs no table, so with ipc it fills the time in which the rows travel to the slices.
       crowd_.timer.begin("Coulomb sums");
       coulomb_.run(crowd_.template walkers<Real>().positions, terms);
       crowd_.timer.begin("kinetic energy");

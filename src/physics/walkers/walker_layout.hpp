@@ -43,6 +43,7 @@ struct WalkerLayout {
   }
   [[nodiscard]] SPLITQMC_HD int row_values() const { return row_reals / reals_per_value; }
   [[nodiscard]] std::int64_t row_bytes() const { return std::int64_t{row_reals} * real_bytes; }
+  [[nodiscard]] std::int64_t inverse_bytes() const { return electrons * row_bytes(); }
   [[nodiscard]] int largest_determinant() const { return std::max(first_down, electrons - first_down); }
 };
 

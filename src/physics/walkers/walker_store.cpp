@@ -26,7 +26,7 @@ WalkerStore::WalkerStore(Device& device, const WalkerLayout& layout, const Cell&
 
 std::array<std::int64_t, WalkerStore::field_count> WalkerStore::field_bytes(const WalkerLayout& layout) {
   const std::int64_t electrons = layout.electrons;
-  const std::int64_t matrix = electrons * layout.row_reals * layout.real_bytes;
+  const std::int64_t matrix = layout.inverse_bytes();
   return {layout.derivative_rows() * matrix, matrix, electrons * std::int64_t{sizeof(Vec3d)},
           3 * electrons * layout.real_bytes, sizeof(MoveCounts)};
 }

@@ -242,7 +242,7 @@ void lend_spare_memory_to_laplacians(TablePlan& plan, const Workload& work, int 
   const std::int64_t limit = plan.walker_limit * plan.bytes_per_walker / larger;
   const std::int64_t walkers = (plan.walkers + ranks - 1) / ranks;
   if (static_cast<double>(walkers + 1) * branching_headroom > static_cast<double>(limit)) return;
-  plan.has_room_for_laplacians = true;
+  plan.laplacian_bytes = work.laplacian_bytes;
   plan.bytes_per_walker = larger;
   plan.walker_limit = static_cast<int>(limit);
   plan.filling_walkers =

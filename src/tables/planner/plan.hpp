@@ -73,7 +73,7 @@ struct TablePlan {
   std::int64_t message_bytes = 0;  ///< the bound on the buffers of a split table's messages for ratios
   WalkerCapacity capacity;
   bool stores_gradients = true;
-  bool has_room_for_laplacians = false;
+  std::int64_t laplacian_bytes = 0;  ///< the part of bytes_per_walker that is room for Laplacians, if any
   /// These are set if the planner could choose. `capacity` is then that of walkers without stored gradients.
   std::optional<WalkerCapacity> capacity_with_gradients;
   std::int64_t bytes_without_gradients = 0;  ///< of each walker

@@ -31,8 +31,7 @@ class IpcTable final : public OrbitalTable {
     moves_.reserve(points, derivatives);
   }
 
-  /// The chunks take turns on a few pipelines, while the home stream evaluates its own slices for all of
-  /// them.
+  /// The chunks take turns on a few pipelines, while the home stream evaluates its own slices for all.
   void start_ratios([[maybe_unused]] Device& home, const Rows& rows,
                     std::span<const RatioRequest> requests) override {
     assert(&home == &home_);

@@ -28,6 +28,7 @@ std::int64_t chunks_needed(const ForeignSlices& foreign, const Rows& rows,
   const std::int64_t each = std::max<std::int64_t>(budget / chunks_in_flight / 4 * 3, 1);
   const RatioCounts counts = RatioCounts::of(requests);
   const std::int64_t fitting = (foreign.request_buffers(rows.count, counts) + each - 1) / each;
+  // So many messages keep the link and the GPUs busy at once. Each chunk makes one for each owner.
   constexpr std::int64_t messages = 4;
   constexpr std::int64_t least_bytes = std::int64_t{16} << 20;
   const std::int64_t overlapping =

@@ -20,8 +20,8 @@ struct RatioChunk {
   std::vector<std::int64_t> offsets;  ///< where each part starts, among the results of all the requests
 };
 
-/// Returns how many chunks keep the buffers of a call within `budget` bytes. Over a slow link, long
-/// messages are cut further, so that the first are evaluated while the last still travel.
+/// Returns how many chunks keep the buffers of a call within `budget` bytes. Over a slow link to
+/// few owners, long messages are cut further, so that the first are evaluated while the last still travel.
 std::int64_t chunks_needed(const ForeignSlices& foreign, const Rows& rows,
                            std::span<const RatioRequest> requests, std::int64_t budget, bool slow_link);
 
