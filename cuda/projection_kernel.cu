@@ -148,7 +148,7 @@ __global__ void __launch_bounds__(most_threads, 4)
   const KeyedPoint where = read_point(call, wanted - in_block, tiling.points_in_block, point);
   std::array<Columns<Real>, components> orbitals{};
   bool is_kept = false;
-  if (opens && kept.notes != nullptr) {
+  if (opens && kept.has_room_for(where.key)) {
     const KeptGradients::Note note = kept.notes[where.key];
     SPLITQMC_UNROLL
     for (int axis = 0; axis < 3; ++axis)
@@ -163,7 +163,7 @@ __global__ void __launch_bounds__(most_threads, 4)
   for (int m = 0; m < panel; ++m)
     if (m < rows) weights[m] = reals.load(row_of<Real>(call.rows, first_row + m), call.rows.first_real);
   if (!opens) reals.store(call.values_of<Real>(point), call.rows.first_real, orbitals[0]);
-  if (!opens && kept.notes != nullptr) {
+  if (!opens && kept.has_room_for(where.key)) {
     SPLITQMC_UNROLL
     for (int axis = 0; axis < 3; ++axis)
       reals.store(kept.row<Real>(where.key, axis), kept.first_real, orbitals[1 + axis]);

@@ -21,11 +21,13 @@ struct KeptGradients {
     }
   };
 
-  Note* notes = nullptr;  ///< by key; null if nothing is kept
+  std::int64_t keys = 0;  ///< only those below this have room
+  Note* notes = nullptr;  ///< by key
   void* rows = nullptr;   ///< [key][axis][stride]
   std::int64_t stride = 0;
   int first_real = 0;
 
+  [[nodiscard]] SPLITQMC_HD bool has_room_for(std::int64_t key) const { return key < keys; }
   template <class Real>
   [[nodiscard]] SPLITQMC_HD Real* row(std::int64_t key, int axis) const {
     return static_cast<Real*>(rows) + (3 * key + axis) * stride;

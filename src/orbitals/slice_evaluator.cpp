@@ -1,5 +1,6 @@
 #include "orbitals/slice_evaluator.hpp"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/core/error.hpp"
@@ -28,6 +29,8 @@ SliceEvaluator::SliceEvaluator(Device& device, const TableLayout& shape, std::ve
   const Range pairs{slices_.front().first_pair, slices_.back().pair_range().last};
   const Range columns = reals_of(shape, pairs);
   partial_sums_ = partial_sums_of(pairs.size(), precision_);
+  const double even_share = 1.0 * shape.width() * pairs.size() / shape.pairs;
+  share_of_keys_ = std::min(1.0, even_share / columns.size());
   kept_ = {.stride = packed_stride(columns, precision_), .first_real = columns.first};
 }
 
@@ -36,7 +39,10 @@ std::unique_ptr<Projector> SliceEvaluator::make_projector(Device& stream) {
 }
 
 std::int64_t SliceEvaluator::keep_gradients(std::int64_t keys) {
-  kept_.notes = nullptr;
+  // Slices are equal in pairs, but some pairs give only one real. A slice that is wider than its share leaves
+  // out the last keys, which are mostly those of spare slots, so that no GPU keeps more than the others.
+  keys = static_cast<std::int64_t>(static_cast<double>(keys) * share_of_keys_);
+  kept_.keys = 0;
   try {
     gradients_.allocate(3 * keys * kept_.stride * bytes_of(precision_));
     notes_.allocate(keys);
@@ -47,6 +53,7 @@ std::int64_t SliceEvaluator::keep_gradients(std::int64_t keys) {
   }
   kept_.rows = gradients_.data();
   kept_.notes = notes_.zeroed(keys);
+  kept_.keys = keys;
   device_.wait();
   return 0;
 }

@@ -33,6 +33,7 @@ class SliceEvaluator : public OrbitalTable {
   std::vector<Slice> slices_;
   Precision precision_;
   int partial_sums_ = 0;
+  double share_of_keys_ = 1;
   KeptGradients kept_;
   Buffer<KeptGradients::Note> notes_{device_};
   Buffer<std::byte> gradients_{device_};

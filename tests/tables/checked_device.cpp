@@ -177,7 +177,7 @@ class CheckedDevice final : public Device, public SplineKernels {
       if (!opens)
         work.writes(offset(call.values, start_of(point * Projection::panel + call.stage)),
                     reals.size() * real);
-      if (kept.notes == nullptr) continue;
+      if (!kept.has_room_for(key)) continue;
       (work.*access)(kept.notes + key, sizeof *kept.notes);
       (work.*access)(offset(kept.rows, 3 * key * kept.stride * real), 3 * kept.stride * real);
     }

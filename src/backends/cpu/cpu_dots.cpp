@@ -55,7 +55,7 @@ void find_orbitals(PointOrbitals<Real>& here, const Projection& call, std::int64
   const auto& [position, key] = call.points[point];
   const int length = here.reals().size();
   const bool opens = call.stage == Projection::opening;
-  if (opens && kept.notes != nullptr && kept.notes[key].is_at(position)) {
+  if (opens && kept.has_room_for(key) && kept.notes[key].is_at(position)) {
     for (int axis = 0; axis < 3; ++axis)
       std::copy_n(kept.row<Real>(key, axis), length, here.component(1 + axis));
     return;
@@ -64,7 +64,7 @@ void find_orbitals(PointOrbitals<Real>& here, const Projection& call, std::int64
   if (opens) return;
   std::copy_n(here.component(0), length,
               call.values_of<Real>(point) + (here.reals().first - call.rows.first_real));
-  if (kept.notes == nullptr) return;
+  if (!kept.has_room_for(key)) return;
   kept.notes[key] = {position, 1};
   for (int axis = 0; axis < 3; ++axis)
     std::copy_n(here.component(1 + axis), length, kept.row<Real>(key, axis));

@@ -108,11 +108,6 @@ std::int64_t walker_room(const Topology& topology, const Workload& work, const T
 /// The kinetic energy takes so many results from the table for each electron.
 std::int64_t kinetic_results(const Workload& work) { return 1 + 3 * work.reals_per_value; }
 
-/// Returns the table of one spin's orbitals.
-const TableLayout& shape_of_spin(const Workload& work, int spin) {
-  return work.shapes[std::ssize(work.shapes) - work.basis_tables == 1 ? 0 : spin];
-}
-
 /// Estimates the traffic of one walker's step on a table in this many slices.
 Traffic traffic_per_walker(const Workload& work, int slices) {
   const int electrons = work.electrons[0] + work.electrons[1];
@@ -120,20 +115,13 @@ Traffic traffic_per_walker(const Workload& work, int slices) {
   for (int spin = 0; spin < 2; ++spin) {
     const int count = work.electrons.at(spin);
     if (count == 0) continue;
-    const auto foreign = ForeignSlices::of(shape_of_spin(work, spin), 0, slices);
+    const bool spins_share = std::ssize(work.shapes) - work.basis_tables == 1;
+    const auto foreign = ForeignSlices::of(work.shapes[spins_share ? 0 : spin], 0, slices);
     const std::int64_t points = std::llround(work.nonlocal_points_per_walker * count / electrons);
     traffic = traffic + foreign.projections(1, count, work.reals_per_value) +
               foreign.request(count, {count + points, kinetic_results(work) * count + points});
   }
   return traffic;
-}
-
-/// A GPU keeps its slice of the gradients of all the group's walkers. This returns how much more that is for
-/// one electron on the GPU with the widest slice, which is the first, than a whole row would be.
-std::int64_t uneven_gradient_bytes(const TableLayout& shape, int slices) {
-  const Range widest = reals_of(shape, part_of({0, shape.pairs}, 0, slices));
-  const std::int64_t reals = slices * packed_stride(widest, shape.precision) - shape.width();
-  return 3 * reals * bytes_of(shape.precision) + (slices - 1) * std::int64_t{sizeof(KeptGradients::Note)};
 }
 
 /// What a split table keeps for each walker: every slice's partial ratios, and a panel's messages at both
@@ -148,10 +136,9 @@ std::int64_t split_bytes_per_walker(const Workload& work, int slices) {
     // The crowds and the whole batch each have buffers at both ends.
     bytes += 3.0 * static_cast<double>(panel.to_slices + panel.from_slices);
   }
-  std::int64_t gradients = 0;
-  for (int spin = 0; spin < 2 && work.stores_gradients; ++spin)
-    gradients += work.electrons.at(spin) * uneven_gradient_bytes(shape_of_spin(work, spin), slices);
-  return std::llround(1.125 * bytes) + gradients;
+  // Each further slice has a note, and the padding of three rows, for each electron's gradients.
+  if (work.stores_gradients) bytes += (slices - 1) * electrons * (sizeof(KeptGradients::Note) + 3 * 16);
+  return std::llround(1.125 * bytes);
 }
 
 /// Returns the number of slices that walkers' messages pass between. Ranks on one GPU read each other's
