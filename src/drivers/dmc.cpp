@@ -20,7 +20,8 @@ Step DmcDriver::step() {
   RunProgress& progress = at_.progress;
   const bool branches = progress.step > 0 && !plan.input.disable_branching;
   sampler_.sweep(plan.moves);
-  if (branches) draw_branching_numbers();  // here, while a GPU is busy with the sweep
+  at_.batch.start_measuring(sampler_.key(), plan.tmoves);
+  if (branches) draw_branching_numbers();  // here, while a GPU is busy with the energies
 
   const BranchingFactor weight = branching_factor(progress.trial_energy, plan);
   StepSums mine = sampler_.measure(plan.tmoves, [&](WalkerRecord& walker, double energy) {

@@ -102,7 +102,7 @@ TEST_P(Products, AreAsAccurateAsSinglePrecisionAtAnyScale) {
   for (const int depth : {64, 256, 3072}) {
     for (const double size : {1e-12, 1.0, 1e12}) {
       const MatrixProduct product{
-          .rows = 40, .columns = 64, .depth = depth, .adjoint_b = depth > 256, .beta = 1};
+          .rows = 40, .columns = 64, .depth = depth, .count = 8, .adjoint_b = depth > 256, .beta = 1};
       const Errors errors = errors_of(device(), product, size, 4);
       if (size == 1)
         std::printf("Depth %d: error %.2g, and %.2g in a plain loop\n", depth, errors.device, errors.plain);

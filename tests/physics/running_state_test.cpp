@@ -152,6 +152,9 @@ TEST_P(AfterABlock, SinglePrecisionAgreesWithDoubleOnTheCpu) {
   Rig rig(backend(), model);
   warm_up(*rig, 6);
   take_steps(*rig, static_cast<int>(deck.sections.back().steps.value_or(1)));
+  // DMC measures after a sweep and its check of the inverses, never straight after T-moves, which can magnify
+  // the rounding errors tenfold.
+  rig->sweep(diffusion, {.seed = 7});
   expect_as_from_scratch(*rig, model, 3e-6, std::max(1, (given().walkers - 1) / 3));
 }
 

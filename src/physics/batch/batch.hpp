@@ -3,6 +3,7 @@
 
 #include <limits>
 #include <memory>
+#include <optional>
 
 #include "physics/batch/batch_memory.hpp"
 #include "physics/batch/crowd_derivative_sums.hpp"
@@ -98,8 +99,12 @@ class Batch final : public WalkerBatch {
     crowd_.timer.begin(nullptr);
   }
 
+  void start_measuring(SweepKey key, const TMoveRule& tmoves) override {
+    started_ = energy_.start(key, tmoves);
+  }
   std::span<const Measurement> measure(SweepKey key, const TMoveRule& tmoves) override {
-    const std::span<const Measurement> measurements = energy_.start(key, tmoves);
+    const std::span<const Measurement> measurements = started_ ? *started_ : energy_.start(key, tmoves);
+    started_.reset();
     crowd_.device.wait();
     return measurements;
   }
@@ -173,6 +178,7 @@ class Batch final : public WalkerBatch {
   InverseCheck<Executor, Value> check_{crowd_};
   LocalEnergy<Executor, Value> energy_{crowd_, orbital_buffer_, parameters_.jastrow, parameters_.hamiltonian};
   TMoves<Executor, Value> tmoves_{crowd_, orbital_buffer_, energy_.nonlocal()};
+  std::optional<std::span<const Measurement>> started_;
 };
 
 /// Makes the Batch for the model's precision and kind of orbitals.

@@ -36,6 +36,8 @@ class WalkerBatch {
   virtual void sweep(const MoveRule& rule, SweepKey key) = 0;
   /// Collective. Returns the local energy's terms for each slot, which stay valid until the next call.
   virtual std::span<const Measurement> measure(SweepKey key, const TMoveRule& tmoves) = 0;
+  /// A caller may put this right before measure(), with the same arguments, and work on the host in between.
+  virtual void start_measuring(SweepKey /*key*/, const TMoveRule& /*tmoves*/) {}
   /// Collective. Follows measure() with the same arguments, and returns the number of T-moves made.
   virtual std::int64_t make_tmoves(SweepKey key, const TMoveRule& tmoves) = 0;
 

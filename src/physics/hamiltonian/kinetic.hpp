@@ -76,24 +76,30 @@ struct ListPositions {
   }
 };
 
-/// Computes one electron's kinetic energy from its stored gradients, and with 4 `Rows` its Laplacians.
+/// Computes some electrons' kinetic energy from their stored gradients, and with 4 `Rows` their Laplacians.
 template <class Value, int Rows>
 struct KineticEnergy {
   Walkers<RealOf<Value>> walkers;
-  const int* indices;
+  ElectronList list;
+  int electrons_of_item;
   const double* laplacians;
   const JastrowSum<RealOf<Value>>* jastrow;
   StoreKinetic<RealOf<Value>> store;
 
   template <class Team>
-  SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t i) const {
-    const int index = indices[i];
-    const std::array<Value, Rows> dots = team.template sum<RealOf<Value>>(
-        partial_dots<Rows>(team, walkers.template row<Value>(index), walkers.template gradients<Value>(index),
-                           walkers.layout.row_values()));
-    if (team.thread_index() != 0) return;
-    const double laplacian = Rows == 4 ? real_part(dots.back()) : laplacians[i];
-    store(index, log_derivatives(dots.data(), {laplacian}, jastrow[index]));
+  SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t item) const {
+    const int length = walkers.layout.row_values();
+    const std::int64_t first = item * electrons_of_item;
+    const Range some{static_cast<int>(first),
+                     static_cast<int>(std::min(first + electrons_of_item, list.count))};
+    team.for_each_row(some, length * sizeof(Value), [&](const auto& part, int i) {
+      const int index = list.indices[i];
+      const std::array<Value, Rows> dots = part.template sum<RealOf<Value>>(partial_dots<Rows>(
+          part, walkers.template row<Value>(index), walkers.template gradients<Value>(index), length));
+      if (part.thread_index() != 0) return;
+      const double laplacian = Rows == 4 ? real_part(dots.back()) : laplacians[i];
+      store(index, log_derivatives(dots.data(), {laplacian}, jastrow[index]));
+    });
   }
 };
 
@@ -180,14 +186,15 @@ class Kinetic {
     if (!crowd_.layout.has_gradients())
       return crowd_.run.for_each(
           list.count, KineticEnergyOfRatios<Value>{list.indices, results_.data(), sums_.data(), store});
-    const int width = crowd_.layout.row_values() / 2;
+    // Short rows would leave most of a team idle, so it takes several.
+    const auto each = static_cast<int>(std::clamp<std::int64_t>(2048 / crowd_.layout.row_bytes(), 1, 16));
+    const std::int64_t items = (list.count + each - 1) / each;
     if (crowd_.layout.has_laplacians())
-      crowd_.run.for_each_team(
-          list.count, width, KineticEnergy<Value, 4>{walkers(), list.indices, nullptr, sums_.data(), store});
+      crowd_.run.for_each_team(items, 32,
+                               KineticEnergy<Value, 4>{walkers(), list, each, nullptr, sums_.data(), store});
     else
       crowd_.run.for_each_team(
-          list.count, width,
-          KineticEnergy<Value, 3>{walkers(), list.indices, results_.data(), sums_.data(), store});
+          items, 32, KineticEnergy<Value, 3>{walkers(), list, each, results_.data(), sums_.data(), store});
   }
 
   /// Collective. `log_determinants` is [spin][walker].

@@ -8,8 +8,8 @@ namespace splitqmc {
 /// Work on all the electrons asks for this many bytes of orbitals at a time, which is enough to fill a GPU.
 inline constexpr std::int64_t orbital_buffer_bytes = std::int64_t{32} << 20;
 
-/// A GPU that holds a whole table takes values at more points at a time, since it sorts them so that they
-/// share the coefficients that they read.
+/// Unless they must cross a slow link, a GPU takes values at more points at a time, since it sorts them so
+/// that they share the coefficients that they read. In unified memory it takes half of this.
 inline constexpr std::int64_t sorted_buffer_bytes = std::int64_t{256} << 20;
 
 /// An OrbitalBuffer holds the rows of one move for each walker, or a fixed amount if that
@@ -111,10 +111,12 @@ class OrbitalBuffer {
     const std::int64_t point_bytes =
         components_of(derivatives) * crowd_.layout.row_reals * std::int64_t{sizeof(Real)};
     OrbitalTable& table = crowd_.table_of(spin);
-    const bool sorts = derivatives == Derivatives::value && crowd_.device.is_gpu() && table.independent();
+    const bool sorts = derivatives == Derivatives::value && crowd_.device.is_gpu() && !table.has_slow_link();
+    const std::int64_t bytes =
+        sorts ? sorted_buffer_bytes / (table.evaluation_memory() == Memory::device ? 1 : 2)
+              : orbital_buffer_bytes;
     const std::int64_t most =
-        std::max<std::int64_t>(1, (sorts ? sorted_buffer_bytes : orbital_buffer_bytes) /
-                                      (point_bytes + std::int64_t{sizeof(Vec3d) + ratio_sort_bytes}));
+        std::max<std::int64_t>(1, bytes / (point_bytes + std::int64_t{sizeof(Vec3d) + ratio_sort_bytes}));
     const OrbitalValues<Real> orbital_values = room_for(std::min(total, most), derivatives);
     const std::int64_t calls = table.agree_on_calls((total + most - 1) / most);
     for (std::int64_t call = 0; call < calls; ++call) {

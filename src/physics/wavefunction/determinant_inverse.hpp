@@ -15,8 +15,10 @@ namespace splitqmc {
 constexpr std::int64_t inversion_bytes(bool gpu) { return std::int64_t{gpu ? 768 : 8} << 20; }
 
 /// Each matrix keeps only one team busy between products. So where few would fit, a GPU takes one more for
-/// every four walkers.
-constexpr double more_matrices_per_walker(std::int64_t size) { return size > 1024 ? 0.25 : 0; }
+/// every four walkers, and sooner if the walkers have memory to spare.
+inline double more_matrices_per_walker(const WalkerLayout& layout) {
+  return layout.largest_determinant() > (layout.has_laplacians() ? 512 : 1024) ? 0.25 : 0;
+}
 
 /// The matrices take up to a quarter more with their factors and pivots; a few floats for each electron note
 /// its change.
@@ -25,7 +27,7 @@ inline MemoryUse inverse_memory(const WalkerLayout& layout) {
   const std::int64_t matrix_bytes =
       size * (size + inversion_panels(size, true).front() + 2) * layout.reals_per_value * sizeof(double);
   return scratch_per_walker(layout.electrons * (sizeof(float) + sizeof(RowRefinement)) + 2 * sizeof(double) +
-                            std::llround(more_matrices_per_walker(size) * matrix_bytes)) +
+                            std::llround(more_matrices_per_walker(layout) * matrix_bytes)) +
          MemoryUse{.fixed_bytes = inversion_bytes(true) * 5 / 4 * 9 / 8};
 }
 
@@ -205,6 +207,28 @@ struct StoreInverse {
   }
 };
 
+/// Puts the largest of one walker's changes, or any NaN, in that walker's place.
+struct FindLargestChange {
+  const float* changes_sq;
+  int electrons;
+  float* largest;
+
+  template <class Team>
+  SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t walker) const {
+    const float* own = changes_sq + walker * electrons;
+    double greatest = -1;
+    int place = 0;
+    for (int electron = team.thread_index(); electron < electrons; electron += team.size()) {
+      const double merit = std::isnan(own[electron]) ? HUGE_VAL : own[electron];
+      if (merit <= greatest) continue;
+      greatest = merit;
+      place = electron;
+    }
+    place = team.largest(greatest, place);
+    if (team.thread_index() == 0) largest[walker] = own[place];
+  }
+};
+
 /// Recomputes the inverse Slater matrices of a crowd, which removes the rounding errors of the updates.
 template <class Executor, class Value>
 class DeterminantInverse {
@@ -223,8 +247,11 @@ class DeterminantInverse {
     for (int spin = 0; spin < 2; ++spin)
       in_rounds(spin, slots, 1, [&](Range some) { invert(spin, some, nullptr); });
     float largest = 0;
-    const std::int64_t electrons = crowd_.layout.electrons;
-    for (const float change : changes_sq_.download(walkers * electrons, slots.first * electrons))
+    const int electrons = crowd_.layout.electrons;
+    crowd_.run.for_each_team(walkers, electrons / 4,
+                             FindLargestChange{changes_sq_.data() + std::int64_t{slots.first} * electrons,
+                                               electrons, largest_changes_.room_for(walkers)});
+    for (const float change : largest_changes_.download(walkers))
       if (std::isnan(change) || change > largest) largest = change;
     return std::sqrt(largest);
   }
@@ -265,8 +292,9 @@ class DeterminantInverse {
 
   [[nodiscard]] std::int64_t fitting_matrices(std::int64_t size) const {
     const bool gpu = crowd_.device.is_gpu();
-    const std::int64_t fitting = inversion_bytes(gpu) / (size * size * std::int64_t{sizeof(Wide)}) +
-                                 (gpu ? static_cast<int>(more_matrices_per_walker(size) * crowd_.size()) : 0);
+    const std::int64_t fitting =
+        inversion_bytes(gpu) / (size * size * std::int64_t{sizeof(Wide)}) +
+        (gpu ? static_cast<int>(more_matrices_per_walker(crowd_.layout) * crowd_.size()) : 0);
     return std::max<std::int64_t>(fitting, Executor::host_threads());
   }
 
@@ -364,6 +392,7 @@ class DeterminantInverse {
   Buffer<int> pivot_rows_{crowd_.device};
   Buffer<double> log_determinants_{crowd_.device};
   Buffer<float> changes_sq_{crowd_.device};
+  Buffer<float> largest_changes_{crowd_.device};
   Buffer<RowRefinement> refinements_{crowd_.device};
 };
 

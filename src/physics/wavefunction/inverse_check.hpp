@@ -23,9 +23,12 @@ inline constexpr int probes_of_spin = 3;
 /// One team finds the residuals of so many rows.
 inline constexpr int rows_in_residual = 32;
 
-/// An inverse is recomputed if the estimated relative error of any row exceeds this. Where many moves are
-/// rejected, as in VMC, errors that no probe shows outlive several sweeps, and so the limit is lower.
-constexpr float row_error_limit(const MoveRule& rule) { return rule.fixed_node ? 3e-3F : 7e-4F; }
+/// An inverse is repaired if the estimated relative error of any row exceeds this. Where many moves are
+/// rejected, as in VMC or at a long time step, errors that no probe shows outlive several sweeps, and so the
+/// limit is lower.
+constexpr float row_error_limit(const MoveRule& rule) {
+  return rule.fixed_node && rule.timestep <= 0.02 ? 3e-3F : 7e-4F;
+}
 
 /// The electrons of one spin of one walker whose moves were accepted first.
 struct ProbedElectrons {
@@ -114,6 +117,7 @@ struct JudgeInverse {
   const RowResidual* residuals;
   float limit_sq;
   int* failed;  ///< by determinant
+  unsigned long long* failures;
 
   template <class Team>
   SPLITQMC_KERNEL void operator()(const Team& team, std::int64_t determinant) const {
@@ -132,7 +136,9 @@ struct JudgeInverse {
       bad_rows += is_good ? 0.0F : 1.0F;
     }
     bad_rows = team.template sum<float>(bad_rows);
-    if (team.thread_index() == 0) failed[determinant] = bad_rows > 0 ? 1 : 0;
+    if (team.thread_index() != 0) return;
+    failed[determinant] = bad_rows > 0 ? 1 : 0;
+    if (bad_rows > 0) team.add_atomically(*failures, 1);
   }
 };
 
@@ -165,9 +171,10 @@ class InverseCheck {
       crowd_.run.for_each_team(
           determinants * items, layout.row_values(),
           FindResiduals<Value>{crowd_.template walkers<Real>(), probes_, items, residuals});
-      crowd_.run.for_each_team(
-          determinants, layout.largest_determinant(),
-          JudgeInverse{layout, probes_.probed, residuals, limit * limit, failed_.room_for(determinants)});
+      crowd_.run.for_each_team(determinants, layout.largest_determinant(),
+                               JudgeInverse{layout, probes_.probed, residuals, limit * limit,
+                                            failed_.room_for(determinants), failures_.zeroed(1)});
+      if (failures_.download(1).front() == 0) return slots;
       const std::vector<int> has_failed = failed_.download(determinants);
       for (int determinant = 0; determinant < determinants; ++determinant)
         if (has_failed[determinant] != 0) slots[determinant % 2].push_back(determinant / 2);
@@ -182,6 +189,7 @@ class InverseCheck {
   Buffer<Value> orbitals_{crowd_.device};
   Buffer<RowResidual> residuals_{crowd_.device};
   Buffer<int> failed_{crowd_.device};
+  Buffer<unsigned long long> failures_{crowd_.device};
 };
 
 }  // namespace splitqmc

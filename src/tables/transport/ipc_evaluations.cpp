@@ -39,13 +39,10 @@ void IpcEvaluations::start(const Evaluation& evaluation) {
   const bool through_host = slices_.options.through_host;
   if (through_host) send_points_to_host(evaluation);
   fork_.start();
-  // Sorting would read the points over the link several times.
-  Evaluation remote = evaluation;
-  remote.may_sort = false;
   for (IpcLink& link : fork_.links())
-    link.owner.evaluator->evaluate(*link.stream, through_host ? on_host(link, evaluation) : remote);
+    link.owner.evaluator->evaluate(*link.stream, through_host ? on_host(link, evaluation) : evaluation);
   for (const SliceOwner& owner : slices_.owners)
-    if (owner.gpu == nullptr) owner.evaluator->evaluate(fork_.stream_of(owner), remote);
+    if (owner.gpu == nullptr) owner.evaluator->evaluate(fork_.stream_of(owner), evaluation);
   is_started_ = true;
 }
 
