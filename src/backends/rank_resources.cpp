@@ -11,6 +11,7 @@
 
 #include "backends/gpu_choice.hpp"
 #include "backends/host_memory.hpp"
+#include "base/core/environment.hpp"
 #include "base/core/error.hpp"
 #include "cuda/transport/transport.hpp"
 #include "tables/shared_memory.hpp"
@@ -168,10 +169,12 @@ RankResources resources_on_node(const Communicator& job, bool use_gpu, bool choo
 void start_gpu_before_mpi([[maybe_unused]] const TableRequest& request) {
 #if SPLITQMC_HAVE_CUDA
   if (request.back_end == BackEnd::cpu) return;
-  // A rehearsal puts the streams of a whole node on one GPU. CUDA's usual 8 queues would hold them up.
-  if (std::getenv("SPLITQMC_REHEARSE") != nullptr)
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*overwrite=*/0);
   try {
+    // A rehearsal puts the streams of a whole node on one GPU. With many slices, the link's copies would
+    // block CUDA's usual 8 queues. Otherwise more queues only slow the waits between streams.
+    if (environment_integer("SPLITQMC_REHEARSE_LINK", 0, 1) == 1 &&
+        environment_integer("SPLITQMC_REHEARSE", 0, 64) > 2)
+      setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", /*overwrite=*/0);
     const int gpus = static_cast<int>(visible_gpus().size());
     if (gpus == 0) return;
     const NodePlace place =

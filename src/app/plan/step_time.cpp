@@ -17,23 +17,24 @@ struct MeasuredRate {
 
 // These are for one H100 in single precision, and for one core in double precision, by rising electrons.
 // A test compares them with the tables of manual/performance.md.
-constexpr std::array<MeasuredRate, 7> h100{{{16, 8192, 3'130'000},
-                                            {64, 4096, 498'000},
-                                            {384, 2048, 31'900},
-                                            {512, 1024, 16'600},
-                                            {1536, 512, 2'320},
-                                            {1728, 256, 1'330},
-                                            {6144, 128, 96}}};
+constexpr std::array<MeasuredRate, 8> h100{{{16, 8192, 3'300'000},
+                                            {64, 4096, 544'000},
+                                            {384, 2048, 34'800},
+                                            {512, 1024, 17'800},
+                                            {1536, 512, 2'570},
+                                            {1728, 256, 1'470},
+                                            {6144, 128, 112},
+                                            {12288, 32, 14.4}}};
 constexpr std::array<MeasuredRate, 2> one_core{{{64, 32, 160}, {512, 4, 4.9}}};
 
 /// On a GPU a move takes this long however few the walkers, as the two rates at 1536 electrons imply.
-constexpr double seconds_per_move = 16e-6;
-constexpr double double_precision_factor = 1.8;
-constexpr double three_body_factor = 1.21;
+constexpr double seconds_per_move = 15e-6;
+constexpr double double_precision_factor = 1.75;
+constexpr double three_body_factor = 1.23;
 
 // These come from the rehearsals and the overflow in manual/split-tables.md.
-constexpr double splitting_factor = 1.04;
-constexpr double pcie_bytes_per_second = 27.5e9;
+constexpr double splitting_factor = 1.06;
+constexpr double pcie_bytes_per_second = 30e9;
 constexpr double slowdown_per_share_on_host = 23;
 
 /// Returns the seconds that each further walker adds, by a power law through the two nearest measurements.
