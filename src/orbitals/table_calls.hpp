@@ -63,6 +63,7 @@ struct RatioRequest {
   int results_of_point = 1;
 
   static constexpr int most_results = 7;
+  static constexpr int results_with_gradients(int reals_per_value) { return 1 + 3 * reals_per_value; }
   /// For a request with `laplacian`, these say what a point's result number r holds.
   SPLITQMC_HD static constexpr int component_of(int r) { return r == 0 ? 4 : (r - 1) % 3 + 1; }
   SPLITQMC_HD static constexpr bool is_imaginary(int r) { return r > 3; }

@@ -29,8 +29,10 @@ bool choose_graphs(const PipelineSettings& settings, const SweepWork& work) {
 
 // Several crowds hide each other's latency, unless a slow link adds to it.
 MoveTiming choose_timing(const SweepWork& work, std::int64_t crowds, bool graphs) {
-  const bool is_cheap = graphs || (!work.on_gpu && work.split);  // a further launch
-  if (!is_cheap || (crowds > 1 && !work.slow_link)) return MoveTiming::after_orbitals;
+  // Without a graph, a further launch would cost a GPU more than it saves. The CPU gains nothing, but takes
+  // the split GPU's timing so that tests cover it.
+  const bool may_overlap = graphs || (!work.on_gpu && work.split);
+  if (!may_overlap || (crowds > 1 && !work.slow_link)) return MoveTiming::after_orbitals;
   return work.split ? MoveTiming::sums_ahead : MoveTiming::starts_early;
 }
 

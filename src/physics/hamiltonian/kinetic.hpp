@@ -106,7 +106,7 @@ struct KineticEnergy {
 /// Computes one electron's kinetic energy from the results of a RatioRequest alone.
 template <class Value>
 struct KineticEnergyOfRatios {
-  static constexpr int results_of_point = is_complex<Value> ? RatioRequest::most_results : 4;
+  static constexpr int results_of_point = RatioRequest::results_with_gradients(is_complex<Value> ? 2 : 1);
 
   const int* indices;
   const double* results;
@@ -146,7 +146,8 @@ struct DescribeElectrons {
 
 /// For each electron, Kinetic keeps its Jastrow sums, its gradient and one point of a RatioRequest.
 inline MemoryUse kinetic_memory(const WalkerLayout& layout) {
-  const std::size_t results = layout.has_gradients() ? 1 : 1 + 3 * layout.reals_per_value;
+  const std::size_t results =
+      layout.has_gradients() ? 1 : RatioRequest::results_with_gradients(layout.reals_per_value);
   const std::size_t point = sizeof(Vec3d) + sizeof(int) + results * sizeof(double) + ratio_sort_bytes;
   return scratch_per_walker(layout.electrons * (sizeof(JastrowSum<double>) + 3 * layout.real_bytes + point));
 }

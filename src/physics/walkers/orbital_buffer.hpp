@@ -8,12 +8,11 @@ namespace splitqmc {
 /// Work on all the electrons asks for this many bytes of orbitals at a time, which is enough to fill a GPU.
 inline constexpr std::int64_t orbital_buffer_bytes = std::int64_t{32} << 20;
 
-/// Unless they must cross a slow link, a GPU takes values at more points at a time, since it sorts them so
-/// that they share the coefficients that they read. In unified memory it takes half of this.
+/// A GPU sorts the points of a recompute, so that neighbours share the coefficients that they read. That pays
+/// only with many points, so it takes this many bytes at a time, or half as many in unified memory.
 inline constexpr std::int64_t sorted_buffer_bytes = std::int64_t{256} << 20;
 
-/// An OrbitalBuffer holds the rows of one move for each walker, or a fixed amount if that
-/// is more.
+/// An OrbitalBuffer holds the rows of one move for each walker, or a fixed amount if that is more.
 inline MemoryUse orbital_buffer_memory(const WalkerLayout& layout) {
   return scratch_per_walker(components_of(layout.derivatives()) * layout.row_bytes() + sizeof(Vec3d)) +
          MemoryUse{.fixed_bytes = orbital_buffer_bytes + sorted_buffer_bytes * 9 / 8};

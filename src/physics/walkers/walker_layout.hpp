@@ -11,7 +11,7 @@ namespace splitqmc {
 
 /// Where the gradients of the orbitals at each electron are kept. They take three times the room of the
 /// inverses. If they are nowhere, each sweep evaluates them again. Walkers with room to spare keep the
-/// Laplacians too, which come almost free with a move, and cost the kinetic energy a pass over the table.
+/// Laplacians too, which come almost free with a move and save the kinetic energy a pass over the table.
 enum class Gradients : std::uint8_t { with_laplacians, in_walkers, beside_table, nowhere };
 
 /// The numbers of electrons, and the length of the matrix rows that a walker keeps for each.

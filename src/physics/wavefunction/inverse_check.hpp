@@ -109,7 +109,7 @@ struct FindResiduals {
   }
 };
 
-/// Decides whether one determinant must be recomputed. The error of row j is Σ_k (a_j · φ(r_k) - δ_jk) a_k,
+/// Decides whether one determinant must be repaired. The error of row j is Σ_k (a_j · φ(r_k) - δ_jk) a_k,
 /// so its square is about the row's mean squared residual times Σ_k |a_k|².
 struct JudgeInverse {
   WalkerLayout layout;
@@ -160,7 +160,7 @@ class InverseCheck {
     return probes_;
   }
 
-  /// Returns for each spin the slots of the walkers whose inverse must be recomputed.
+  /// Returns for each spin the slots of the walkers whose inverse must be repaired.
   std::array<std::vector<int>, 2> failed(float limit) {
     std::array<std::vector<int>, 2> slots;
     if constexpr (is_needed) {

@@ -106,7 +106,9 @@ std::int64_t walker_room(const Topology& topology, const Workload& work, const T
 }
 
 /// The kinetic energy takes so many results from the table for each electron.
-std::int64_t kinetic_results(const Workload& work) { return 1 + 3 * work.reals_per_value; }
+std::int64_t kinetic_results(const Workload& work) {
+  return RatioRequest::results_with_gradients(work.reals_per_value);
+}
 
 /// Estimates the traffic of one walker's step on a table in this many slices.
 Traffic traffic_per_walker(const Workload& work, int slices) {

@@ -309,8 +309,9 @@ void log_plan(const TablePlan& plan, const Log& log) {
                          overflow > 0 ? ", and " + size_text(overflow) + " of overflow on the host" : ""));
   }
   log.info(fmt::format("  Memory per walker: {}{}", size_text(plan.bytes_per_walker),
-                       plan.stores_gradients ? plan.laplacian_bytes > 0 ? ", with room for Laplacians" : ""
-                                             : ", without stored gradients"));
+                       !plan.stores_gradients     ? ", without stored gradients"
+                       : plan.laplacian_bytes > 0 ? ", with room for Laplacians"
+                                                  : ""));
   log.info(
       plan.capacity.vmc == 0
           ? fmt::format("  The table overflows with any number of walkers; as it is placed, a rank holds {}",
